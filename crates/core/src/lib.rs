@@ -1,0 +1,1 @@
+//! The vocabulary of simprove: models, decisions, costs, random streams and statistics.

@@ -1,0 +1,1 @@
+//! Progress curves, solver profiles and run files.

@@ -1,0 +1,1 @@
+//! The results of simprove as tables, SVG and HTML.

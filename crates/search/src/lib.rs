@@ -1,0 +1,1 @@
+//! Ask/tell solvers, ranking and selection, and Pareto fronts.

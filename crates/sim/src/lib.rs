@@ -1,0 +1,1 @@
+//! The event engine, flowcharts and built-in models of simprove.

@@ -1,0 +1,1 @@
+//! Find the best settings of a noisy simulation, and how far to trust the answer.

@@ -1,0 +1,1 @@
+//! Space-filling designs, Gaussian processes and sensitivity analysis.

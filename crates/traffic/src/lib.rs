@@ -1,0 +1,1 @@
+//! Road networks, traffic assignment and its certifier.
