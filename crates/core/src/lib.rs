@@ -11,6 +11,7 @@ mod parameter;
 pub mod random;
 pub mod space;
 pub mod stats;
+pub mod table;
 pub mod text;
 mod value;
 
