@@ -1,1 +1,15 @@
 //! Ask/tell solvers, ranking and selection, and Pareto fronts.
+//!
+//! Nothing here simulates, reads a clock or touches a file, so the same calls in the same order
+//! always give the same answers. Objectives are minimised.
+
+pub mod contest;
+mod ledger;
+mod limit;
+mod search;
+mod solvers;
+
+pub use ledger::{Ledger, Record, Scores};
+pub use limit::{Limit, Validation, Verdict};
+pub use search::{Ask, Problem, Search, Solver, Step, Trial};
+pub use solvers::{Method, Settings};

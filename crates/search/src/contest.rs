@@ -1,0 +1,1 @@
+//! Comparing finalists on fresh seeds.

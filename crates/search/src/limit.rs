@@ -1,0 +1,108 @@
+//! Limits on a model's outputs, and verdicts on them.
+
+use serde::{Deserialize, Serialize};
+use simprove_core::stats::{
+    Confidence, Moments, normal_cdf, normal_quantile, share_upper_bound, t_quantile,
+};
+
+/// A limit on outputs. Each run gives an *excess*, and the limit holds if its mean is at most 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    /// The excess is how far the output lies beyond its bound.
+    Mean,
+    /// The excess is 1 − `allowed` in a run that breaks a condition, and −`allowed` in any other.
+    Share {
+        /// The share of runs that may break it.
+        allowed: f64,
+    },
+}
+
+/// Whether a design meets a limit, at the study's confidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The whole interval is on the right side of the limit.
+    Feasible,
+    /// The interval reaches across the limit.
+    Undecided,
+    /// The whole interval is on the wrong side.
+    Infeasible,
+}
+
+impl Verdict {
+    /// The verdict on an interval for the mean excess.
+    pub fn of((low, high): (f64, f64)) -> Self {
+        if high <= 0.0 {
+            Self::Feasible
+        } else if low > 0.0 {
+            Self::Infeasible
+        } else {
+            Self::Undecided
+        }
+    }
+
+    /// The word for it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Feasible => "feasible",
+            Self::Undecided => "undecided",
+            Self::Infeasible => "infeasible",
+        }
+    }
+}
+
+/// The test that the chosen design will face, which decides how far inside a limit to aim.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Validation {
+    /// The number of fresh runs; 0 if there will be no test.
+    pub runs: usize,
+    /// The level of the interval that must clear the limit.
+    pub confidence: Confidence,
+}
+
+impl Limit {
+    /// The two-sided interval for the mean excess. That of a share is exact.
+    pub fn interval(self, excess: &Moments, confidence: Confidence) -> (f64, f64) {
+        let (runs, tail) = (excess.count(), confidence.alpha() / 2.0);
+        match self {
+            Self::Mean => excess.bounds(tail),
+            Self::Share { allowed } => {
+                let hits = ((excess.mean() + allowed) * runs as f64).round() as usize;
+                let low = 1.0 - share_upper_bound(runs - hits, runs, tail);
+                (low - allowed, share_upper_bound(hits, runs, tail) - allowed)
+            }
+        }
+    }
+
+    /// How far below 0 the mean excess of the validation runs must be for a feasible verdict, if
+    /// the excess varies by `std` from run to run.
+    pub fn margin(self, std: f64, validation: Validation) -> f64 {
+        let (runs, p) = (validation.runs as f64, 1.0 - validation.confidence.alpha() / 2.0);
+        match self {
+            _ if validation.runs < 2 => 0.0,
+            Self::Mean => t_quantile(p, runs - 1.0) * std / runs.sqrt(),
+            Self::Share { allowed } => {
+                let spread = (allowed * (1.0 - allowed) / runs).sqrt();
+                (normal_quantile(p) * spread + 0.5 / runs).min(allowed)
+            }
+        }
+    }
+
+    /// The chance of a feasible verdict for a design whose runs so far gave `excess`.
+    pub fn pass_chance(self, excess: &Moments, validation: Validation) -> f64 {
+        let seen = excess.count() as f64;
+        let std = match self {
+            Self::Mean if excess.count() < 2 => 0.0,
+            Self::Mean => excess.std(),
+            Self::Share { allowed } => {
+                // Half a run on each side, so that no breach so far does not mean none ever.
+                let share = ((excess.mean() + allowed) * seen + 0.5) / (seen + 1.0);
+                (share * (1.0 - share)).sqrt()
+            }
+        };
+        let slack = -excess.mean() - self.margin(std, validation);
+        let to_come = if validation.runs == 0 { 0.0 } else { 1.0 / validation.runs as f64 };
+        let error = std * (1.0 / seen + to_come).sqrt();
+        if error > 0.0 { normal_cdf(slack / error) } else { f64::from(slack >= 0.0) }
+    }
+}
