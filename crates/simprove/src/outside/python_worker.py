@@ -1,0 +1,104 @@
+"""Serves `function(params, seed)` from a file, as a worker. It needs only the standard library."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import sys
+from typing import Any
+
+
+def flatten(result: Any, prefix: str, metrics: dict[str, float]) -> dict[str, float]:
+    """Nested mappings give dotted names. What is not a number is left out."""
+    for name, value in result.items():
+        if hasattr(value, "items"):
+            flatten(value, f"{prefix}{name}.", metrics)
+        elif value is None:
+            metrics[f"{prefix}{name}"] = float("nan")
+        elif hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0:
+            metrics[f"{prefix}{name}"] = float(value)
+    return metrics
+
+
+def metrics_of(result: Any) -> dict[str, float]:
+    if hasattr(result, "_asdict"):
+        result = result._asdict()
+    if hasattr(result, "items") and (metrics := flatten(result, "", {})):
+        return metrics
+    if hasattr(result, "__float__"):
+        return {"value": float(result)}
+    raise TypeError(f"the model returned {result!r:.80}, not a number or a dict of numbers")
+
+
+def describe(error: BaseException) -> dict[str, str]:
+    import traceback
+
+    # The frames of this script mean nothing to the user.
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    lines = traceback.format_exception(type(error), error, frames) if frames else []
+    return {"error": f"{type(error).__name__}: {error}"[:1000], "traceback": "".join(lines)[-8000:]}
+
+
+def unusable(cause: str, fix: str, line: int | None) -> dict[str, Any]:
+    return {"unusable": {"cause": cause, "fix": fix, "line": line}}
+
+
+def load(path: str, name: str) -> tuple[Any, dict[str, Any]]:
+    """The function, and the greeting that says whether it can be used."""
+    folder, stem = os.path.dirname(path), os.path.splitext(os.path.basename(path))[0]
+    sys.path[0], sys.argv = folder, [path]
+    spec: Any = importlib.util.spec_from_file_location(stem, path)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules.setdefault(stem, module)
+    try:
+        with open(path, "rb") as source:
+            # Cached bytecode would miss an edit that keeps the size within the same second.
+            exec(compile(source.read(), path, "exec", dont_inherit=True), vars(module))
+    except SyntaxError as error:
+        if error.filename != path:
+            raise
+        return None, unusable(f"SyntaxError: {error.msg}", "correct the file", error.lineno)
+    except ModuleNotFoundError as error:
+        fix = "install it there, or activate the environment that has it"
+        return None, unusable(f"{error} in {sys.executable}", fix, None)
+    function = getattr(module, name, None)
+    if not callable(function):
+        names = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+        return None, {"no_such_function": {"functions": names}}
+    files = [getattr(other, "__file__", None) for other in list(sys.modules.values())]
+    sources = {
+        file
+        for file in files
+        if isinstance(file, str) and file.startswith(folder + os.sep) and file.endswith(".py")
+        if file != path and os.path.isfile(file)
+        if "-packages" not in file and not file.startswith(os.path.dirname(os.__file__))
+    }
+    # A `simprove.Model` declares its parameters.
+    declared = getattr(function, "_declared_parameters", None)
+    return function, {"ready": {"sources": sorted(sources), "parameters": declared}}
+
+
+def serve() -> None:
+    # The protocol moves to private descriptors, out of reach of print(), input() and C code.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def say(message: dict[str, Any]) -> None:
+        answers.write(json.dumps(message).encode() + b"\n")
+        answers.flush()
+
+    function, greeting = load(os.path.abspath(sys.argv[1]), sys.argv[2])
+    say(greeting)
+    for line in requests if function else []:
+        request = json.loads(line.decode())
+        try:
+            say(metrics_of(function(request["parameters"], request["seed"])))
+        except (Exception, SystemExit) as error:
+            say(describe(error))
+
+
+serve()

@@ -1,0 +1,241 @@
+//! A model that stays alive and answers one line for each line it reads.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use simprove_core::{Failure, FailureKind, Model, ModelInfo, Outcome, Result, Runner, Value};
+
+use super::answer::{Answer, AnswerReader, excerpt};
+use super::process::{Process, Program, Silence, deadline_after};
+use super::write_request;
+
+/// The least time that a worker is given to follow a line which is no answer with one that is.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// A program that is kept alive in `folder`, and replaced if it dies or passes the `timeout`.
+///
+/// It reads `{"parameters": {…}, "seed": 7}` per line, and answers with a line of metrics or
+/// `{"error": "…"}`. Its other output is ignored.
+pub fn worker(
+    arguments: Vec<String>,
+    folder: &Path,
+    timeout: Option<Duration>,
+) -> Result<Arc<dyn Model>> {
+    let program = Program::new(arguments, folder)?;
+    let (name, fingerprint) = (program.name(), program.fingerprint()?);
+    let info = ModelInfo { name, fingerprint, ..ModelInfo::default() };
+    Ok(Arc::new(WorkerModel::new(info, program, timeout, None)))
+}
+
+pub(super) struct WorkerModel {
+    info: ModelInfo,
+    program: Program,
+    timeout: Option<Duration>,
+    /// Our own Python worker greets when it is ready, and prints nothing but answers.
+    is_ours: bool,
+    /// Workers whose runner has gone. The next runner is spared their start.
+    idle: Mutex<Vec<Process>>,
+    answers_twice: AtomicBool,
+}
+
+impl WorkerModel {
+    /// `greeted` is a running instance of our own Python worker, if the program is that.
+    pub fn new(
+        info: ModelInfo,
+        program: Program,
+        timeout: Option<Duration>,
+        greeted: Option<Process>,
+    ) -> Self {
+        let (is_ours, idle) = (greeted.is_some(), Mutex::new(greeted.into_iter().collect()));
+        Self { info, program, timeout, is_ours, idle, answers_twice: AtomicBool::new(false) }
+    }
+
+    fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Process>> {
+        self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+}
+
+impl Drop for WorkerModel {
+    fn drop(&mut self) {
+        self.idle().iter_mut().for_each(Process::close_input);
+        self.idle().drain(..).for_each(Process::dismiss);
+    }
+}
+
+impl Model for WorkerModel {
+    fn info(&self) -> &ModelInfo {
+        &self.info
+    }
+
+    fn runner(&self, inputs: &[String], wanted: &[String]) -> Result<Box<dyn Runner + '_>> {
+        Ok(Box::new(WorkerRunner {
+            model: self,
+            inputs: inputs.to_vec(),
+            wanted: wanted.to_vec(),
+            process: None,
+            request: Vec::new(),
+            reader: AnswerReader::default(),
+            longest_run: Duration::ZERO,
+        }))
+    }
+
+    fn abandon_runs(&self) {
+        self.program.abandon();
+    }
+}
+
+struct WorkerRunner<'a> {
+    model: &'a WorkerModel,
+    inputs: Vec<String>,
+    wanted: Vec<String>,
+    process: Option<Process>,
+    request: Vec<u8>,
+    reader: AnswerReader,
+    longest_run: Duration,
+}
+
+impl Drop for WorkerRunner<'_> {
+    fn drop(&mut self) {
+        self.model.idle().extend(self.process.take());
+    }
+}
+
+impl Runner for WorkerRunner<'_> {
+    fn run(&mut self, values: &[Value], seed: u64) -> Outcome {
+        write_request(&mut self.request, &self.inputs, values, seed);
+        let mut used = self.process.take().or_else(|| self.model.idle().pop());
+        loop {
+            let is_new = used.is_none();
+            let mut process = used.take().map_or_else(|| self.start(), Ok)?;
+            self.refuse_second_answers(&mut process)?;
+            let started = Instant::now();
+            let outcome = match self.exchange(process) {
+                Ok(outcome) => outcome,
+                // It ended between two runs, which is no fault of this one.
+                Err((Silence::Ended(_), process)) if !is_new && process.has_unread_input() => {
+                    continue;
+                }
+                Err((silence, mut process)) => Err(process.failure(silence, self.model.timeout)),
+            };
+            if outcome.is_ok() {
+                self.longest_run = self.longest_run.max(started.elapsed());
+            }
+            return outcome;
+        }
+    }
+}
+
+impl WorkerRunner<'_> {
+    fn start(&self) -> Result<Process, Failure> {
+        let mut process = self.model.program.start()?;
+        if self.model.is_ours {
+            super::python::greeting(&mut process, self.model.timeout)?;
+        }
+        Ok(process)
+    }
+
+    /// A second answer would be taken for the next run's, and every later run would be shifted.
+    fn refuse_second_answers(&mut self, process: &mut Process) -> Result<(), Failure> {
+        while let Some(line) = process.arrived_line() {
+            if self.reader.read(line).is_some_and(|answer| answer.is_plain(&self.wanted)) {
+                self.model.answers_twice.store(true, Ordering::Relaxed);
+            }
+        }
+        if !self.model.answers_twice.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let message = "the worker wrote two answers to one request; log to standard error instead";
+        Err(Failure::new(FailureKind::Crash, message))
+    }
+
+    /// Sends the request and waits for its answer. Keeps the process if it can serve another.
+    fn exchange(&mut self, mut process: Process) -> Result<Outcome, (Silence, Box<Process>)> {
+        let deadline = deadline_after(self.model.timeout);
+        process.send(&self.request);
+        let (mut doubtful, mut patience_ends) = (None, None);
+        loop {
+            let line = match process.next_line(patience_ends.or(deadline)) {
+                Ok(line) => line,
+                // Was that line a bad answer, or is the worker still busy? With its input closed
+                // an idle worker ends and a busy one finishes, so neither is waited for in vain.
+                Err(Silence::Late) if patience_ends.is_some() => {
+                    let Self { reader, wanted, model: WorkerModel { timeout, .. }, .. } = self;
+                    return Ok(last_answer(
+                        &mut process,
+                        reader,
+                        wanted,
+                        doubtful,
+                        deadline,
+                        *timeout,
+                    ));
+                }
+                Err(silence) => return Err((silence, Box::new(process))),
+            };
+            match self.reader.read(line) {
+                Some(answer) if self.model.is_ours || answer.is_plain(&self.wanted) => {
+                    let outcome = outcome(answer, &mut process);
+                    self.process = Some(process);
+                    return Ok(outcome);
+                }
+                _ => doubtful = Some(line.to_vec()),
+            }
+            patience_ends = deadline_after(Some(PATIENCE.max(4 * self.longest_run)))
+                .filter(|&ends| deadline.is_none_or(|deadline| ends < deadline));
+        }
+    }
+}
+
+/// Closes the program's input, reads to the end of its output, and returns its last answer.
+/// `last_line` is the last line that has been read already.
+pub(super) fn last_answer(
+    process: &mut Process,
+    reader: &mut AnswerReader,
+    wanted: &[String],
+    last_line: Option<Vec<u8>>,
+    deadline: Option<Instant>,
+    timeout: Option<Duration>,
+) -> Outcome {
+    process.close_input();
+    let (mut last_line, mut last_object) = (last_line.unwrap_or_default(), Vec::new());
+    let silence = loop {
+        match process.next_line(deadline) {
+            Ok(line) => {
+                if last_line.ends_with(b"}") {
+                    std::mem::swap(&mut last_line, &mut last_object);
+                }
+                line.clone_into(&mut last_line);
+            }
+            Err(silence) => break silence,
+        }
+    };
+    // A farewell may follow the answer.
+    let answer = match (reader.read(&last_line), reader.read(&last_object)) {
+        (Some(last), _) if last.is_plain(wanted) => Some(last),
+        (_, Some(earlier)) if !last_line.contains(&b'{') => Some(earlier),
+        (last, _) => last,
+    };
+    match (answer, silence) {
+        (Some(answer @ Answer::Error { .. }), Silence::Ended(_)) => outcome(answer, process),
+        (Some(answer), Silence::Ended(status)) if status.success() => outcome(answer, process),
+        (None, Silence::Ended(status)) if status.success() && !last_line.is_empty() => {
+            let line = excerpt(&last_line);
+            Err(process.crash(format!("the last line is not a JSON object of metrics: {line}")))
+        }
+        _ => Err(process.failure(silence, timeout)),
+    }
+}
+
+fn outcome(answer: Answer, process: &mut Process) -> Outcome {
+    match answer {
+        Answer::Metrics(metrics) if !metrics.values.is_empty() => Ok(metrics),
+        Answer::Metrics(_) => Err(process.crash("the answer holds no number")),
+        Answer::Error { message, traceback } => {
+            let mut failure = process.crash(message);
+            failure.detail = format!("{}\n{}", failure.detail, traceback.unwrap_or_default());
+            failure.detail = failure.detail.trim().into();
+            Err(failure)
+        }
+    }
+}
