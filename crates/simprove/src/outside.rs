@@ -13,8 +13,8 @@ use serde::Serialize;
 use simprove_core::{Error, Result, Value, text};
 
 pub use command::command;
-pub use python::{python_function, set_host_interpreter};
-pub use worker::worker;
+pub use python::{PYTHON_WORKER, python_function, python_object, set_host_interpreter};
+pub use worker::{WorkerModel, worker};
 
 /// Writes the line that asks for one run: `{"parameters": {…}, "seed": 7}`.
 fn write_request(line: &mut Vec<u8>, inputs: &[String], values: &[Value], seed: u64) {

@@ -8,7 +8,12 @@ use simprove_core::{Metrics, names};
 /// What a line says.
 pub(super) enum Answer {
     Metrics(Metrics),
-    Error { message: String, traceback: Option<String> },
+    /// Our Python worker adds the traceback, and the pickled exception.
+    Error {
+        message: String,
+        traceback: Option<String>,
+        exception: Option<String>,
+    },
 }
 
 /// Reads answers, sharing the list of names between those that have the same.
@@ -23,13 +28,12 @@ impl AnswerReader {
         let mut pairs = Vec::new();
         match parse(line)? {
             Json::Object(mut object) => {
-                if let Some(Json::String(_) | Json::Object(_) | Json::Bool(true)) =
-                    object.get("error").filter(|error| *error != "" && number(error).is_none())
-                {
+                if object.get("error").is_some_and(is_complaint) {
                     let words = |json: Json| json.as_str().map_or(json.to_string(), Into::into);
                     let traceback = object.remove("traceback").map(words);
+                    let exception = object.remove("exception").map(words);
                     let message = object.remove("error").map(words)?;
-                    return Some(Answer::Error { message, traceback });
+                    return Some(Answer::Error { message, traceback, exception });
                 }
                 object.retain(|name, value| name != "error" || !value.is_null());
                 flatten("", object, &mut pairs);
@@ -87,6 +91,11 @@ fn quote_non_finite(line: &[u8]) -> Vec<u8> {
         escaped = piece == b"\\" && !escaped;
     }
     quoted
+}
+
+/// A number under the key `error` is a metric, and null, false or "" mean that all is well.
+fn is_complaint(error: &Json) -> bool {
+    *error != "" && *error != false && number(error).is_none()
 }
 
 fn number(json: &Json) -> Option<f64> {

@@ -5,12 +5,17 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::json;
 use simprove_core::{Error, Failure, Model, ModelInfo, Parameter, Place, Result, names};
 
 use super::answer::excerpt;
 use super::file_fingerprint;
 use super::process::{Process, Program, deadline_after};
 use super::worker::WorkerModel;
+
+/// The source of the worker. Its `metrics_of` and `describe` also serve models that run in
+/// Python's own process, so that a model gives one result wherever it runs.
+pub const PYTHON_WORKER: &str = include_str!("python_worker.py");
 
 /// Imports do not count towards a run's timeout, but get this long at least.
 const IMPORT_TIME: Duration = Duration::from_secs(60);
@@ -55,19 +60,20 @@ pub fn python_function(
     let place = Place::file(file);
     let mut fingerprint = format!("{function} {}", file_fingerprint(file)?);
     let file_name = file.file_name().unwrap_or_default().to_string_lossy();
-    let python = interpreter().to_string_lossy().into_owned();
-    let words = [&python, "-c", include_str!("python_worker.py"), &file_name, function];
-    let program = Program::new(words.map(Into::into).into(), file.parent().unwrap_or(file))
-        .map_err(|error| error.fix("activate a Python environment, or set SIMPROVE_PYTHON"))?;
+    let program = program(&interpreter(), file.parent().unwrap_or(file))?;
+    let introduction = json!({"file": file_name, "function": function}).to_string();
     let mut process = program.start()?;
-    match greeting(&mut process, timeout).map_err(|failure| Error::from(failure).at(&place))? {
+    let greeting = introduce(&mut process, &introduction, timeout);
+    match greeting.map_err(|failure| Error::from(failure).at(&place))? {
         Greeting::Ready { sources, parameters } => {
             for source in sources {
                 fingerprint = format!("{fingerprint} {}", file_fingerprint(&source)?);
             }
             let name = function.into();
             let info = ModelInfo { name, fingerprint, parameters, ..ModelInfo::default() };
-            Ok(Arc::new(WorkerModel::new(info, program, timeout, Some(process))))
+            let model = WorkerModel::new(info, program, timeout, Some(introduction));
+            model.idle().push(process);
+            Ok(Arc::new(model))
         }
         Greeting::NoSuchFunction { functions } => {
             Err(names::unknown("function", function, &functions).at(&place))
@@ -78,10 +84,32 @@ pub fn python_function(
     }
 }
 
-pub(super) fn greeting(
+/// A Python callable, pickled and in Base64, which runs in processes of `interpreter` with
+/// `module_path` as their `sys.path`.
+pub fn python_object(
+    info: ModelInfo,
+    pickled: &str,
+    interpreter: &Path,
+    module_path: &[String],
+    timeout: Option<Duration>,
+) -> Result<WorkerModel> {
+    let introduction = json!({"pickled": pickled, "module_path": module_path}).to_string();
+    Ok(WorkerModel::new(info, program(interpreter, Path::new(""))?, timeout, Some(introduction)))
+}
+
+fn program(interpreter: &Path, folder: &Path) -> Result<Program> {
+    let words = [&interpreter.to_string_lossy(), "-c", PYTHON_WORKER];
+    Program::new(words.map(Into::into).into(), folder)
+        .map_err(|error| error.fix("activate a Python environment, or set SIMPROVE_PYTHON"))
+}
+
+/// Tells a new worker what to load, and waits until it has.
+pub(super) fn introduce(
     process: &mut Process,
+    introduction: &str,
     timeout: Option<Duration>,
 ) -> Result<Greeting, Failure> {
+    process.send(format!("{introduction}\n").as_bytes());
     let timeout = timeout.map(|timeout| timeout.max(IMPORT_TIME));
     let (deadline, mut last_line) = (deadline_after(timeout), String::new());
     loop {
@@ -94,7 +122,7 @@ pub(super) fn greeting(
             Err(silence) => {
                 let failure = process.failure(silence, timeout);
                 let message =
-                    format!("the file cannot be imported: {}{last_line}", failure.message);
+                    format!("the model cannot be imported: {}{last_line}", failure.message);
                 return Err(Failure { message, ..failure });
             }
         }

@@ -1,7 +1,8 @@
-"""Serves `function(params, seed)` from a file, as a worker. It needs only the standard library."""
+"""Serves `function(params, seed)` as a worker, using only the standard library."""
 
 from __future__ import annotations
 
+import faulthandler
 import importlib.util
 import json
 import os
@@ -46,8 +47,29 @@ def unusable(cause: str, fix: str, line: int | None) -> dict[str, Any]:
     return {"unusable": {"cause": cause, "fix": fix, "line": line}}
 
 
-def load(path: str, name: str) -> tuple[Any, dict[str, Any]]:
+def unpickle(pickled: str, module_path: list[str]) -> tuple[Any, dict[str, Any]]:
+    import base64
+    import pickle
+
+    sys.path[:] = module_path
+    return pickle.loads(base64.b64decode(pickled)), {"ready": {"sources": []}}
+
+
+def pickled_exception(error: BaseException) -> dict[str, str]:
+    import base64
+    import pickle
+
+    try:
+        # Only cloudpickle can send back a class that came from a script or a notebook.
+        pickled = sys.modules.get("cloudpickle", pickle).dumps(error)
+    except Exception:
+        return {}
+    return {"exception": base64.b64encode(pickled).decode()} if len(pickled) < 1 << 20 else {}
+
+
+def load(file: str, function: str) -> tuple[Any, dict[str, Any]]:
     """The function, and the greeting that says whether it can be used."""
+    path = os.path.abspath(file)
     folder, stem = os.path.dirname(path), os.path.splitext(os.path.basename(path))[0]
     sys.path[0], sys.argv = folder, [path]
     spec: Any = importlib.util.spec_from_file_location(stem, path)
@@ -64,8 +86,8 @@ def load(path: str, name: str) -> tuple[Any, dict[str, Any]]:
     except ModuleNotFoundError as error:
         fix = "install it there, or activate the environment that has it"
         return None, unusable(f"{error} in {sys.executable}", fix, None)
-    function = getattr(module, name, None)
-    if not callable(function):
+    model = getattr(module, function, None)
+    if not callable(model):
         names = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         return None, {"no_such_function": {"functions": names}}
     files = [getattr(other, "__file__", None) for other in list(sys.modules.values())]
@@ -77,8 +99,8 @@ def load(path: str, name: str) -> tuple[Any, dict[str, Any]]:
         if "-packages" not in file and not file.startswith(os.path.dirname(os.__file__))
     }
     # A `simprove.Model` declares its parameters.
-    declared = getattr(function, "_declared_parameters", None)
-    return function, {"ready": {"sources": sorted(sources), "parameters": declared}}
+    declared = getattr(model, "_declared", None)
+    return model, {"ready": {"sources": sorted(sources), "parameters": declared}}
 
 
 def serve() -> None:
@@ -86,19 +108,22 @@ def serve() -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    faulthandler.enable()
 
     def say(message: dict[str, Any]) -> None:
         answers.write(json.dumps(message).encode() + b"\n")
         answers.flush()
 
-    function, greeting = load(os.path.abspath(sys.argv[1]), sys.argv[2])
+    introduction = json.loads(requests.readline())
+    model, greeting = (unpickle if "pickled" in introduction else load)(**introduction)
     say(greeting)
-    for line in requests if function else []:
+    for line in requests if greeting.get("ready") else []:
         request = json.loads(line.decode())
         try:
-            say(metrics_of(function(request["parameters"], request["seed"])))
+            say(metrics_of(model(request["parameters"], request["seed"])))
         except (Exception, SystemExit) as error:
-            say(describe(error))
+            say(describe(error) | pickled_exception(error))
 
 
-serve()
+if __name__ == "__main__":
+    serve()

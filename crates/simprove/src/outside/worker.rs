@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use simprove_core::{Failure, FailureKind, Model, ModelInfo, Outcome, Result, Runner, Value};
@@ -29,30 +29,37 @@ pub fn worker(
     Ok(Arc::new(WorkerModel::new(info, program, timeout, None)))
 }
 
-pub(super) struct WorkerModel {
+/// A model that runs in worker processes, one for each runner.
+pub struct WorkerModel {
     info: ModelInfo,
     program: Program,
     timeout: Option<Duration>,
-    /// Our own Python worker greets when it is ready, and prints nothing but answers.
-    is_ours: bool,
+    /// For our own Python worker, the line that tells it what to load. It greets when it is
+    /// ready, and prints nothing but answers.
+    introduction: Option<String>,
+    first_exception: OnceLock<String>,
     /// Workers whose runner has gone. The next runner is spared their start.
     idle: Mutex<Vec<Process>>,
     answers_twice: AtomicBool,
 }
 
 impl WorkerModel {
-    /// `greeted` is a running instance of our own Python worker, if the program is that.
-    pub fn new(
+    pub(super) fn new(
         info: ModelInfo,
         program: Program,
         timeout: Option<Duration>,
-        greeted: Option<Process>,
+        introduction: Option<String>,
     ) -> Self {
-        let (is_ours, idle) = (greeted.is_some(), Mutex::new(greeted.into_iter().collect()));
-        Self { info, program, timeout, is_ours, idle, answers_twice: AtomicBool::new(false) }
+        let (first_exception, idle, answers_twice) = Default::default();
+        Self { info, program, timeout, introduction, first_exception, idle, answers_twice }
     }
 
-    fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Process>> {
+    /// The first exception that a Python model raised, pickled and in Base64.
+    pub fn first_exception(&self) -> Option<&str> {
+        self.first_exception.get().map(String::as_str)
+    }
+
+    pub(super) fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Process>> {
         self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 }
@@ -130,8 +137,8 @@ impl Runner for WorkerRunner<'_> {
 impl WorkerRunner<'_> {
     fn start(&self) -> Result<Process, Failure> {
         let mut process = self.model.program.start()?;
-        if self.model.is_ours {
-            super::python::greeting(&mut process, self.model.timeout)?;
+        if let Some(introduction) = &self.model.introduction {
+            super::python::introduce(&mut process, introduction, self.model.timeout)?;
         }
         Ok(process)
     }
@@ -154,6 +161,7 @@ impl WorkerRunner<'_> {
     fn exchange(&mut self, mut process: Process) -> Result<Outcome, (Silence, Box<Process>)> {
         let deadline = deadline_after(self.model.timeout);
         process.send(&self.request);
+        let is_ours = self.model.introduction.is_some();
         let (mut doubtful, mut patience_ends) = (None, None);
         loop {
             let line = match process.next_line(patience_ends.or(deadline)) {
@@ -174,7 +182,10 @@ impl WorkerRunner<'_> {
                 Err(silence) => return Err((silence, Box::new(process))),
             };
             match self.reader.read(line) {
-                Some(answer) if self.model.is_ours || answer.is_plain(&self.wanted) => {
+                Some(answer) if is_ours || answer.is_plain(&self.wanted) => {
+                    if let Answer::Error { exception: Some(pickled), .. } = &answer {
+                        self.model.first_exception.get_or_init(|| pickled.clone());
+                    }
                     let outcome = outcome(answer, &mut process);
                     self.process = Some(process);
                     return Ok(outcome);
@@ -231,7 +242,7 @@ fn outcome(answer: Answer, process: &mut Process) -> Outcome {
     match answer {
         Answer::Metrics(metrics) if !metrics.values.is_empty() => Ok(metrics),
         Answer::Metrics(_) => Err(process.crash("the answer holds no number")),
-        Answer::Error { message, traceback } => {
+        Answer::Error { message, traceback, .. } => {
             let mut failure = process.crash(message);
             failure.detail = format!("{}\n{}", failure.detail, traceback.unwrap_or_default());
             failure.detail = failure.detail.trim().into();

@@ -1,0 +1,68 @@
+"""What the Python faces of all results share."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def real(stored: float | str | None) -> float:
+    """A number from strict JSON, in which NaN is `None` and infinity is a word."""
+    return math.nan if stored is None else float(stored)
+
+
+def html_table(rows: Sequence[Mapping[str, Any]], limit: int = 20) -> str:
+    """The first `limit` rows as a table for a notebook. Users' text stays text."""
+    from html import escape
+
+    def cell(value: Any) -> str:
+        return escape(f"{value:.6g}" if isinstance(value, float) else str(value))
+
+    columns = list(dict.fromkeys(column for row in rows[:limit] for column in row))
+    lines = ["".join(f"<th>{cell(column)}</th>" for column in columns)]
+    for row in rows[:limit]:
+        lines.append("".join(f"<td>{cell(row.get(column, ''))}</td>" for column in columns))
+    if len(rows) > limit:
+        lines.append(f'<td colspan="{len(columns)}">and {len(rows) - limit:,} more</td>')
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+class Result:
+    """A job's result: the plain data of its `result.json`, seen through attributes."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._data = data
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The result's main table, one dict per row."""
+        raise NotImplementedError
+
+    def format(self) -> str:
+        """The result as the command line prints it."""
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything in the result, as strict JSON data."""
+        return copy.deepcopy(self._data)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The result's main table as a data frame. Needs pandas."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._data == other._data
+
+    def __repr__(self) -> str:
+        return self.format()
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f"<pre>{escape(self.format())}</pre>{html_table(self.rows())}"

@@ -1,0 +1,6 @@
+from typing import Any
+
+def check(data: object) -> dict[str, Any]: ...
+def calculate(
+    data: object, metrics: list[tuple[str, float]]
+) -> tuple[list[float], list[float]]: ...

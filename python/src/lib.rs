@@ -1,0 +1,29 @@
+//! The native part of the Python package: one submodule of `simprove._native` per feature.
+
+pub mod convert;
+mod costs;
+pub mod errors;
+pub mod interrupt;
+
+use pyo3::prelude::*;
+
+type Register = fn(&Bound<PyModule>) -> PyResult<()>;
+
+#[rustfmt::skip]
+const SUBMODULES: &[(&str, Register)] = &[
+    ("costs", costs::register),
+];
+
+#[pymodule]
+fn _native(native: &Bound<PyModule>) -> PyResult<()> {
+    native.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    let imported = native.py().import("sys")?.getattr("modules")?;
+    for (name, register) in SUBMODULES {
+        let full_name = format!("simprove._native.{name}");
+        let submodule = PyModule::new(native.py(), &full_name)?;
+        register(&submodule)?;
+        imported.set_item(full_name, &submodule)?;
+        native.add(name, submodule)?;
+    }
+    Ok(())
+}
