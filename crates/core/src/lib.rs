@@ -1,6 +1,7 @@
 //! The vocabulary of simprove: models, decisions, costs, random streams and statistics.
 
 pub mod cost;
+pub mod distribution;
 pub mod document;
 mod error;
 pub mod expression;
