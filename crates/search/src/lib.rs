@@ -3,11 +3,14 @@
 //! Nothing here simulates, reads a clock or touches a file, so the same calls in the same order
 //! always give the same answers. Objectives are minimised.
 
+mod allowed;
 pub mod contest;
+mod improvement;
 mod ledger;
 mod limit;
 mod search;
 mod solvers;
+mod standing;
 
 pub use ledger::{Ledger, Record, Scores};
 pub use limit::{Limit, Validation, Verdict};

@@ -88,6 +88,19 @@ impl Limit {
         }
     }
 
+    /// How far below 0 the true mean excess must be for a feasible verdict to be likely.
+    pub(crate) fn clearance(self, std: f64, validation: Validation) -> f64 {
+        // The validation's own error is about half the margin; this allows for 1.2 of them.
+        let clearance = 1.6 * self.margin(std, validation);
+        match self {
+            Self::Mean => clearance,
+            // The error of a share falls with the share, which can be no less than 0.
+            Self::Share { allowed } => {
+                allowed * (1.0 - (-1.3 * clearance / allowed.max(1e-12)).exp())
+            }
+        }
+    }
+
     /// The chance of a feasible verdict for a design whose runs so far gave `excess`.
     pub fn pass_chance(self, excess: &Moments, validation: Validation) -> f64 {
         let seen = excess.count() as f64;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use simprove_core::Result;
 use simprove_core::space::{Design, Space};
 
-use crate::{Ledger, Limit, Method, Record, Scores, Settings, Validation};
+use crate::{Ledger, Limit, Method, Scores, Settings, Validation, standing};
 
 /// What a solver is asked to solve.
 #[derive(Clone, Debug)]
@@ -61,21 +61,10 @@ pub trait Solver: Send {
         self.shortlist(problem, ledger, 1).pop()
     }
 
-    /// At most `count` distinct designs worth comparing on fresh seeds, the best first.
+    /// At most `count` distinct designs worth comparing on fresh seeds, the best first. With limits,
+    /// the second is a safer design to fall back on.
     fn shortlist(&self, problem: &Problem, ledger: &Ledger, count: usize) -> Vec<Design> {
-        let standing = |record: &Record| {
-            let limits = problem.limits.iter().enumerate();
-            let chance: f64 = limits
-                .map(|(i, limit)| limit.pass_chance(&record.moments(1 + i), problem.validation))
-                .product();
-            (record.unreliable(), -chance.min(0.5), record.moments(0).mean())
-        };
-        let usable =
-            ledger.records().iter().filter(|(_, record)| record.count() > record.failures());
-        let mut ranked: Vec<_> =
-            usable.map(|(design, record)| (standing(record), design)).collect();
-        ranked.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
-        ranked.into_iter().take(count).map(|(_, design)| design.clone()).collect()
+        standing::shortlist(standing::standings(problem, ledger), count)
     }
 }
 

@@ -1,18 +1,38 @@
 //! The built-in methods.
 
-use serde::{Deserialize, Serialize};
-use simprove_core::random::Stream;
-use simprove_core::{Result, names};
+mod bayes;
+mod cem;
+mod listed;
+mod nelder_mead;
+mod replicated;
+mod spsa;
+mod warp;
 
-use crate::{Ledger, Problem, Solver, Step};
+use serde::{Deserialize, Serialize};
+use simprove_core::space::{Domain, Space};
+use simprove_core::{Result, names};
+use simprove_surrogate::Axis;
+
+use crate::{Problem, Solver};
+use replicated::Plan;
 
 /// A built-in search method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// Independent uniform designs.
-    #[default]
+    /// Every combination of the decisions' values.
+    Grid,
+    /// A Latin hypercube.
     Random,
+    /// Expected improvement on a Gaussian process.
+    #[default]
+    Bayes,
+    /// The cross-entropy method.
+    Cem,
+    /// The simplex method of Nelder and Mead.
+    NelderMead,
+    /// Simultaneous perturbation stochastic approximation.
+    Spsa,
 }
 
 /// The options of the methods that run a fixed number of replications per design.
@@ -30,8 +50,14 @@ pub struct Settings {
 
 impl Method {
     /// Every method with its name and what it does.
-    pub const ALL: &[(Self, &str, &str)] =
-        &[(Self::Random, "random", "independent uniform designs")];
+    pub const ALL: &[(Self, &str, &str)] = &[
+        (Self::Grid, "grid", "every combination of the decisions' values"),
+        (Self::Random, "random", "a Latin hypercube of designs"),
+        (Self::Bayes, "bayes", "expected improvement on a Gaussian process"),
+        (Self::Cem, "cem", "the cross-entropy method: samples around the best fifth"),
+        (Self::NelderMead, "nelder-mead", "the simplex method, as a baseline"),
+        (Self::Spsa, "spsa", "descent along random directions, as a baseline"),
+    ];
 
     /// The method of this name.
     pub fn named(name: &str) -> Result<Self> {
@@ -45,24 +71,37 @@ impl Method {
     }
 
     pub(crate) fn solver(self, problem: &Problem, settings: &Settings) -> Result<Box<dyn Solver>> {
-        let replications = settings.replications.unwrap_or(5);
-        Ok(Box::new(Uniform { stream: Stream::new(problem.seed, "random"), replications }))
+        let mut plan = Plan::new(problem, settings, self.name())?;
+        Ok(match self {
+            Self::Grid => {
+                let grid = listed::Listed::grid(problem, &plan, settings.grid_levels)?;
+                plan.with(grid)
+            }
+            Self::Random => plan.with(listed::Hypercubes::default()),
+            Self::Bayes => {
+                let bayes = bayes::Bayes::new(problem, &mut plan, settings.n_initial);
+                plan.with(bayes)
+            }
+            Self::Cem => plan.with(cem::CrossEntropy::default()),
+            Self::NelderMead => plan.with(nelder_mead::NelderMead::default()),
+            Self::Spsa => plan.with(spsa::Spsa::default()),
+        })
     }
 }
 
-struct Uniform {
-    stream: Stream,
-    replications: usize,
+/// The inputs of a Gaussian process over a space.
+fn axes(space: &Space) -> Vec<Axis> {
+    let axis = |domain: &Domain| match domain {
+        Domain::Range(_) => Axis::UNIT,
+        Domain::Choices { .. } => Axis::Category,
+    };
+    space.decisions().iter().map(|decision| axis(&decision.domain)).collect()
 }
 
-impl Solver for Uniform {
-    fn propose(&mut self, problem: &Problem, ledger: &Ledger, _left: usize) -> Step {
-        let unit: Vec<f64> =
-            problem.space.decisions().iter().map(|_| self.stream.uniform()).collect();
-        let design = problem.space.design_at(&unit);
-        if !problem.space.allows(&design) {
-            return Step::Wait;
-        }
-        Step::Run(ledger.more_runs(&design, self.replications).collect())
-    }
+/// A design on those [`axes`]: the unit scale of a number, the position of a choice.
+fn inputs(space: &Space, design: &[f64]) -> impl Iterator<Item = f64> {
+    space.decisions().iter().zip(design).map(|(decision, &x)| match decision.domain {
+        Domain::Range(_) => decision.unit_of(x),
+        Domain::Choices { .. } => x,
+    })
 }

@@ -1,0 +1,41 @@
+//! Taming the huge values of an overloaded system, which would otherwise be all that a model fits.
+
+use simprove_core::stats::quantile_of_sorted;
+
+/// Leaves values up to a knee as they are, and lets greater ones grow only logarithmically.
+#[derive(Clone, Copy, Debug)]
+pub struct Warp {
+    knee: f64,
+    scale: f64,
+}
+
+impl Warp {
+    /// The warp whose knee is the median of some values, or `floor` if that is greater.
+    pub fn above(values: &[f64], floor: f64) -> Self {
+        let sorted = sorted(values);
+        Self::at(&sorted, quantile_of_sorted(&sorted, 0.5).max(floor))
+    }
+
+    /// The warp for the excess over a limit, which leaves the designs that meet it alone.
+    pub fn of_excess(values: &[f64]) -> Self {
+        Self::at(&sorted(values), 0.0)
+    }
+
+    fn at(sorted: &[f64], knee: f64) -> Self {
+        let mut distances = [0.05, 0.0, 0.25, 0.5, 1.0]
+            .into_iter()
+            .map(|p| (knee - quantile_of_sorted(sorted, p)).abs());
+        Self { knee, scale: distances.find(|&distance| distance > 0.0).unwrap_or(1.0) }
+    }
+
+    pub fn apply(self, value: f64) -> f64 {
+        let beyond = (value - self.knee) / self.scale;
+        if beyond > 0.0 { self.knee + self.scale * beyond.min(1e150).asinh() } else { value }
+    }
+}
+
+fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted
+}

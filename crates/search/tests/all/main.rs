@@ -1,0 +1,5 @@
+//! Tests of the search crate.
+
+mod conformance;
+mod harness;
+mod methods;
