@@ -18,7 +18,8 @@ pub use data::{Axis, Data, MAX_POINTS};
 pub use fit::{FitOptions, Hyperparameters, LengthPrior};
 pub use kernel::Kernel;
 
-use data::{Sample, check_points, check_size};
+pub(crate) use data::{check_size, extent};
+use data::{Sample, check_points};
 use kernel::Covariance;
 use likelihood::{Factored, JITTER};
 use matrix::Matrix;
@@ -140,6 +141,27 @@ impl GaussianProcess {
             std.extend(explained[..size].iter().map(|part| deviation(part) * self.sample.spread));
         })?;
         Ok(Prediction { mean, std })
+    }
+
+    /// Hands over, point by point, the weight that each value has in the predicted mean: K⁻¹k, and
+    /// an equal part of what that leaves to the prior mean.
+    pub(crate) fn for_each_weighting(
+        &self,
+        points: &[f64],
+        visit: &mut dyn FnMut(&[f64]),
+    ) -> Result<()> {
+        let count = self.count();
+        let (mut whitened, mut weights) = (Matrix::zeros(count, BLOCK), Matrix::zeros(count, BLOCK));
+        self.for_each_block(points, &mut |covariances, size| {
+            whitened.set_to_product(&self.factored.inverse, covariances, size);
+            weights.set_to_transposed_product(&self.factored.inverse, &whitened, size);
+            for index in 0..size {
+                let weights = &mut weights.column_mut(index)[..count];
+                let rest = (1.0 - weights.iter().sum::<f64>()) / count as f64;
+                weights.iter_mut().for_each(|weight| *weight += rest);
+                visit(weights);
+            }
+        })
     }
 
     fn push_means(&self, covariances: &Matrix, size: usize, means: &mut Vec<f64>) {

@@ -4,9 +4,19 @@
 
 mod design;
 mod gp;
+mod response;
+mod runs;
+mod sensitivity;
+mod surrogate;
+mod warp;
 
 pub use design::{latin_hypercube, latin_hypercube_from};
 pub use gp::{
     Axis, Data, FitOptions, GaussianProcess, Hyperparameters, Kernel, LengthPrior, MAX_POINTS,
     Prediction,
 };
+pub use response::{Accuracy, Forecast, Response};
+pub use runs::Runs;
+pub use sensitivity::{Contour, Effect, Sensitivity, sensitivity};
+pub use surrogate::Surrogate;
+pub use warp::Warp;

@@ -36,7 +36,7 @@ impl Axis {
     }
 
     /// The length that counts as 1.
-    pub(super) fn width(self) -> f64 {
+    pub(crate) fn width(self) -> f64 {
         match self {
             Self::Range(low, high) if high > low => high - low,
             _ => 1.0,

@@ -94,6 +94,15 @@ impl Matrix {
             (right.view().subcols(0, columns), Rectangular),
         );
     }
+
+    /// Sets the first `columns` columns to those of Wᵀ·B, for a lower triangular W.
+    pub fn set_to_transposed_product(&mut self, lower: &Self, right: &Self, columns: usize) {
+        multiply(
+            (self.view_mut().subcols_mut(0, columns), Rectangular),
+            (lower.view().transpose(), TriangularUpper),
+            (right.view().subcols(0, columns), Rectangular),
+        );
+    }
 }
 
 fn multiply(

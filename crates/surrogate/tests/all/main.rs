@@ -2,3 +2,4 @@
 
 mod design;
 mod gaussian_process;
+mod surrogate;

@@ -1,0 +1,190 @@
+//! Choosing the transform, the kernel and the noise of each design.
+//!
+//! The choices are made on a pilot sample, so that only one fit pays for all the designs.
+
+use serde::{Deserialize, Serialize};
+use simprove_core::random::Stream;
+use simprove_core::{Error, Result};
+
+use super::observed::Observed;
+use crate::gp::extent;
+use crate::{
+    Data, FitOptions, GaussianProcess, Hyperparameters, Kernel, LengthPrior, Prediction, Warp,
+};
+
+const PILOT_DESIGNS: usize = 250;
+/// The gain in log likelihood for which the smoother kernel, with its narrower intervals, is believed.
+const SMOOTH_HANDICAP: f64 = 3.0;
+
+/// All that was learnt about an output, from which its process is rebuilt without a search.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fit {
+    pub warp: Warp,
+    pub kernel: Kernel,
+    pub hyperparameters: Hyperparameters,
+    /// The variance of each design's own noise, on the transformed scale.
+    pub noise_variances: Vec<f64>,
+    /// What is added to each transformed mean, because the logarithm of a noisy value is too low.
+    pub corrections: Vec<f64>,
+}
+
+impl Fit {
+    /// What the process is told about designs with these means.
+    pub fn values(&self, means: &[f64]) -> Vec<f64> {
+        means.iter().zip(&self.corrections).map(|(&mean, more)| self.warp.apply(mean) + more).collect()
+    }
+
+    pub(super) fn condition(&self, observed: &Observed) -> Result<GaussianProcess> {
+        if self.corrections.len() != observed.means.len() {
+            return Err(Error::input("the fit is not one of these designs"));
+        }
+        let values = self.values(&observed.means);
+        let data = observed.data(&values, &self.noise_variances);
+        GaussianProcess::condition(data, self.kernel, &self.hyperparameters)
+    }
+}
+
+pub(super) fn learn(observed: &Observed, seed: u64) -> Result<(Fit, GaussianProcess)> {
+    let mut rows: Vec<usize> = (0..observed.means.len()).collect();
+    Stream::new(seed, "pilot").shuffle(&mut rows);
+    rows.truncate(PILOT_DESIGNS);
+    let learner = Learner { observed, pilot: observed.subset(&rows), rows, seed };
+
+    let mut best = learner.try_out(Warp::Identity)?;
+    for warp in Warp::candidates(&observed.means).into_iter().skip(1) {
+        let trial = learner.try_out(warp)?;
+        if trial.score > best.score {
+            best = trial;
+        }
+    }
+    let Trial { warp, mut noise, mut process, .. } = best;
+    if !observed.is_replicated() {
+        let squares: Vec<f64> = noise_draws(&process).map(|draw| draw * draw).collect();
+        let guessed = learner.smooth_variances(&squares, &vec![1.0; squares.len()])?;
+        let (least, most) = extent(guessed.iter().copied());
+        if most > 3.0 * least {
+            noise = guessed;
+            process = learner.fit_pilot(warp, &noise, Kernel::Matern52)?;
+        }
+    }
+    let smooth = learner.fit_pilot(warp, &noise, Kernel::SquaredExponential)?;
+    if smooth.log_likelihood() > process.log_likelihood() + SMOOTH_HANDICAP {
+        process = smooth;
+    }
+
+    let hyperparameters = process.hyperparameters().clone();
+    let (bias, fitted) = (bias_per_variance(warp, &process), hyperparameters.noise_std.powi(2));
+    let fitted = if observed.is_replicated() { 0.0 } else { fitted };
+    let corrections = noise.iter().map(|known| bias * (known + fitted)).collect();
+    let mut fit =
+        Fit { warp, kernel: process.kernel(), hyperparameters, noise_variances: noise, corrections };
+    if observed.means.len() > PILOT_DESIGNS {
+        let warm_start = Some(fit.hyperparameters.clone());
+        let options = FitOptions { warm_start, ..learner.options(fit.kernel) };
+        let values = fit.values(&observed.means);
+        process = GaussianProcess::fit(observed.data(&values, &fit.noise_variances), &options)?;
+        fit.hyperparameters = process.hyperparameters().clone();
+    } else {
+        process = fit.condition(observed)?;
+    }
+    Ok((fit, process))
+}
+
+struct Learner<'a> {
+    observed: &'a Observed,
+    pilot: Observed,
+    /// Where the pilot's designs stand among all.
+    rows: Vec<usize>,
+    seed: u64,
+}
+
+struct Trial {
+    warp: Warp,
+    /// For all designs, not only the pilot's.
+    noise: Vec<f64>,
+    process: GaussianProcess,
+    score: f64,
+}
+
+impl Learner<'_> {
+    /// With few designs the likelihood alone can settle on length scales that are far too long.
+    fn options(&self, kernel: Kernel) -> FitOptions {
+        let median = 0.5 * (self.observed.axes.len() as f64).sqrt();
+        let length_prior = Some(LengthPrior { median, log_std: 1.5 });
+        FitOptions { kernel, seed: self.seed, restarts: 3, length_prior, ..FitOptions::default() }
+    }
+
+    fn try_out(&self, warp: Warp) -> Result<Trial> {
+        let Self { observed, pilot, .. } = self;
+        let mut noise = vec![0.0; observed.means.len()];
+        if observed.is_replicated() {
+            let pairs = pilot.variances.iter().zip(&pilot.means);
+            let warped: Vec<f64> =
+                pairs.map(|(variance, &mean)| variance * warp.slope(mean).powi(2)).collect();
+            let degrees: Vec<f64> = pilot.counts.iter().map(|count| count - 1.0).collect();
+            noise = self.smooth_variances(&warped, &degrees)?;
+            for (variance, count) in noise.iter_mut().zip(&observed.counts) {
+                *variance *= observed.own_share / count;
+            }
+        }
+        let process = self.fit_pilot(warp, &noise, Kernel::Matern52)?;
+        let score = process.log_likelihood() + warp.bonus(&pilot.means);
+        Ok(Trial { warp, noise, process, score })
+    }
+
+    fn fit_pilot(&self, warp: Warp, noise: &[f64], kernel: Kernel) -> Result<GaussianProcess> {
+        let values: Vec<f64> = self.pilot.means.iter().map(|&mean| warp.apply(mean)).collect();
+        let noise: Vec<f64> = self.rows.iter().map(|&row| noise[row]).collect();
+        GaussianProcess::fit(self.pilot.data(&values, &noise), &self.options(kernel))
+    }
+
+    /// The variance at every design, from rough estimates at the pilot's with some degrees of
+    /// freedom each. A few runs say little on their own, so a second process pools the logarithms.
+    fn smooth_variances(&self, estimates: &[f64], degrees: &[f64]) -> Result<Vec<f64>> {
+        let usable: Vec<usize> = (0..estimates.len()).filter(|&row| degrees[row] > 0.0).collect();
+        let mut positive: Vec<f64> = estimates.iter().copied().filter(|&x| x > 0.0).collect();
+        positive.sort_by(f64::total_cmp);
+        let Some(small) = positive.get(positive.len() / 10) else {
+            return Ok(vec![0.0; self.observed.means.len()]);
+        };
+        // Runs that happen to agree must not pass for a design without noise.
+        let logs: Vec<f64> = usable.iter().map(|&row| (estimates[row] + 0.2 * small).ln()).collect();
+        // The variance of the logarithm of a χ² variable, by the series of the trigamma function.
+        let trigamma = |n: f64| (2.0 + (2.0 + 4.0 / (3.0 * n)) / n) / n;
+        let noise: Vec<f64> = usable.iter().map(|&row| trigamma(degrees[row]).min(3.0)).collect();
+        let sample = self.pilot.subset(&usable);
+        let data: Data = sample.data(&logs, &noise);
+        let options = FitOptions { restarts: 1, ..self.options(Kernel::Matern52) };
+        let Prediction { mean, std } =
+            GaussianProcess::fit(data, &options)?.predict(&self.observed.points)?;
+        let shape: Vec<f64> = mean.iter().zip(std).map(|(m, std)| (m + 0.5 * std * std).exp()).collect();
+        // The mean of a logarithm is too low, by an amount that depends on the tails of the noise.
+        let ratios = usable.iter().map(|&row| estimates[row] / shape[self.rows[row]]);
+        let scale = ratios.sum::<f64>() / usable.len() as f64;
+        Ok(shape.into_iter().map(|variance| scale * variance).collect())
+    }
+}
+
+/// The leave-one-out errors, less the share that is the process's own doubt about the response.
+fn noise_draws(process: &GaussianProcess) -> impl Iterator<Item = f64> {
+    let noise = process.hyperparameters().noise_std;
+    let errors = process.loo_residuals().into_iter().zip(process.loo_stds());
+    errors.map(move |(error, std)| error * noise / std)
+}
+
+/// How far noise of variance 1 moves the transformed mean: ½ for log-normal noise, and otherwise
+/// what the errors themselves say (the smearing estimate of Duan, 1983).
+fn bias_per_variance(warp: Warp, process: &GaussianProcess) -> f64 {
+    let sign = match warp {
+        Warp::Identity => return 0.0,
+        Warp::LogAbove(_) => 1.0,
+        Warp::LogBelow(_) => -1.0,
+    };
+    let draws: Vec<f64> = noise_draws(process).map(|draw| sign * draw).collect();
+    let mean = |term: &dyn Fn(f64) -> f64| {
+        draws.iter().map(|&draw| term(draw)).sum::<f64>() / draws.len() as f64
+    };
+    let centre = mean(&|draw| draw);
+    let variance = mean(&|draw| (draw - centre).powi(2));
+    sign * if variance > 1e-4 { mean(&|draw| (draw - centre).exp()).ln() / variance } else { 0.5 }
+}
