@@ -17,7 +17,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "fit": best_seconds(3, || GaussianProcess::fit(data, &options)),
         "predict": best_seconds(10, || process.predict(&queries)),
         "mean": process.predict_mean(&queries)?,
-        "log_likelihood": process.log_likelihood(),
     });
     println!("{result}");
     Ok(())

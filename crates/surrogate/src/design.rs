@@ -23,3 +23,15 @@ pub fn latin_hypercube_from(count: usize, dimensions: usize, stream: &mut Stream
     }
     points
 }
+
+/// A Latin hypercube for learning a response. The outermost points of each dimension lie close to
+/// its ends, where responses are often steepest and would otherwise be extrapolated.
+pub fn spanning_hypercube(count: usize, dimensions: usize, seed: u64) -> Vec<f64> {
+    let stratum = 1.0 / count as f64;
+    let to_ends = |unit: f64| match unit {
+        _ if unit < stratum => 0.05 * stratum,
+        _ if unit > 1.0 - stratum => 1.0 - 0.05 * stratum,
+        _ => unit,
+    };
+    latin_hypercube(count, dimensions, seed).into_iter().map(to_ends).collect()
+}

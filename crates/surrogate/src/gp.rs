@@ -18,8 +18,8 @@ pub use data::{Axis, Data, MAX_POINTS};
 pub use fit::{FitOptions, Hyperparameters, LengthPrior};
 pub use kernel::Kernel;
 
-pub(crate) use data::{check_size, extent};
 use data::{Sample, check_points};
+pub(crate) use data::{check_size, extent};
 use kernel::Covariance;
 use likelihood::{Factored, JITTER};
 use matrix::Matrix;
@@ -98,6 +98,15 @@ impl GaussianProcess {
         &self.hyperparameters
     }
 
+    /// Other hyperparameters that the data allow, under the priors of `options`.
+    pub(crate) fn posterior_draws(
+        &self,
+        options: &FitOptions,
+        count: usize,
+    ) -> Result<Vec<Hyperparameters>> {
+        fit::posterior_draws(&self.sample, &self.hyperparameters, options, count)
+    }
+
     /// The shape of the covariance.
     pub fn kernel(&self) -> Kernel {
         self.covariance.kernel
@@ -151,7 +160,8 @@ impl GaussianProcess {
         visit: &mut dyn FnMut(&[f64]),
     ) -> Result<()> {
         let count = self.count();
-        let (mut whitened, mut weights) = (Matrix::zeros(count, BLOCK), Matrix::zeros(count, BLOCK));
+        let (mut whitened, mut weights) =
+            (Matrix::zeros(count, BLOCK), Matrix::zeros(count, BLOCK));
         self.for_each_block(points, &mut |covariances, size| {
             whitened.set_to_product(&self.factored.inverse, covariances, size);
             weights.set_to_transposed_product(&self.factored.inverse, &whitened, size);

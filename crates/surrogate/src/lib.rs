@@ -10,7 +10,7 @@ mod sensitivity;
 mod surrogate;
 mod warp;
 
-pub use design::{latin_hypercube, latin_hypercube_from};
+pub use design::{latin_hypercube, latin_hypercube_from, spanning_hypercube};
 pub use gp::{
     Axis, Data, FitOptions, GaussianProcess, Hyperparameters, Kernel, LengthPrior, MAX_POINTS,
     Prediction,

@@ -59,10 +59,12 @@ pub struct Response {
     means: Vec<f64>,
     fit: Fit,
     process: GaussianProcess,
-    /// The variance of the true mean that is too rough for the process to follow.
-    roughness: f64,
-    /// How much larger the leave-one-out variance is than the process expects, at least 1.
-    inflation: f64,
+    alternatives: Vec<GaussianProcess>,
+    /// Whether replications measure the noise. What is fitted beyond it then belongs to the
+    /// response, as a part too rough for the process to follow.
+    is_noise_measured: bool,
+    /// For each design, its squared leave-one-out error over the variance expected of it.
+    surprises: Vec<f64>,
     shared: Option<SharedSeeds>,
 }
 
@@ -71,17 +73,18 @@ impl Response {
     pub(crate) fn new(runs: &Runs, output: usize, fit: Option<Fit>, seed: u64) -> Result<Self> {
         let observed = Observed::new(runs, output)?;
         let (fit, process) = match fit {
-            Some(fit) => fit.condition(&observed).map(|process| (fit, process))?,
+            Some(fit) => {
+                fit.condition(&observed, &fit.hyperparameters).map(|process| (fit, process))?
+            }
             None => learn::learn(&observed, seed)?,
         };
         let errors = process.loo_residuals().into_iter().zip(process.loo_stds());
-        let surprise: f64 = errors.map(|(error, std)| (error / std).powi(2)).sum();
-        // Replications measure the noise, so what is fitted beyond it belongs to the response.
-        let is_measured = observed.is_replicated();
+        let alternatives = fit.alternatives.iter().map(|scales| fit.condition(&observed, scales));
         Ok(Self {
             inputs: runs.inputs.clone(),
-            roughness: if is_measured { fit.hyperparameters.noise_std.powi(2) } else { 0.0 },
-            inflation: (surprise / process.count() as f64).max(1.0),
+            alternatives: alternatives.collect::<Result<_>>()?,
+            is_noise_measured: observed.is_replicated(),
+            surprises: errors.map(|(error, std)| (error / std).powi(2)).collect(),
             shared: SharedSeeds::new(runs, output, &observed, fit.warp),
             means: observed.means,
             fit,
@@ -115,25 +118,52 @@ impl Response {
     /// few degrees of freedom takes the place of the noise wherever it is larger.
     pub fn predict(&self, points: &[f64], confidence: Confidence) -> Result<Vec<Forecast>> {
         let points = scaled(&self.inputs, points)?;
-        let Prediction { mean, std } = self.process.predict(&points)?;
+        let mean = self.process.predict_mean(&points)?;
         let own = self.quantile(confidence).powi(2);
-        let mut variances: Vec<f64> =
-            std.iter().map(|std| self.inflation * std * std + self.roughness).collect();
-        let mut margins: Vec<f64> = variances.iter().map(|variance| own * variance).collect();
-        if let Some(shared) = &self.shared {
-            let student = t_quantile(1.0 - confidence.alpha() / 2.0, shared.degrees()).powi(2);
-            let mut index = 0;
-            self.process.for_each_weighting(&points, &mut |weights| {
+        let squared_errors = self.squared_errors(&points, &mean)?;
+        let degrees = self.shared.as_ref().map_or(1.0, SharedSeeds::degrees);
+        let student = t_quantile(1.0 - confidence.alpha() / 2.0, degrees).powi(2);
+        let mut forecasts = Vec::with_capacity(mean.len());
+        self.process.for_each_weighting(&points, &mut |weights| {
+            let index = forecasts.len();
+            let mut variance = self.inflation(weights) * squared_errors[index];
+            let mut margin = own * variance;
+            if let Some(shared) = &self.shared {
                 let terms = weights.iter().zip(&self.fit.noise_variances);
                 let seen: f64 = terms.map(|(weight, noise)| weight * weight * noise).sum();
                 let between_seeds = shared.variance(weights);
-                variances[index] += (between_seeds - seen).max(0.0);
-                margins[index] += (student * between_seeds - own * seen).max(0.0);
-                index += 1;
-            })?;
+                variance += (between_seeds - seen).max(0.0);
+                margin += (student * between_seeds - own * seen).max(0.0);
+            }
+            forecasts.push(self.forecast(mean[index], variance.sqrt(), margin.sqrt()));
+        })?;
+        Ok(forecasts)
+    }
+
+    /// How much larger than expected the squared errors were at the designs that decide a
+    /// prediction, at least 1. One length scale does not suit both a flat end and a steep one.
+    fn inflation(&self, weights: &[f64]) -> f64 {
+        let (mut surprise, mut total) = (0.0, 0.0);
+        for (weight, own) in weights.iter().zip(&self.surprises) {
+            surprise += weight * weight * own;
+            total += weight * weight;
         }
-        let forecast = |i: usize| self.forecast(mean[i], variances[i].sqrt(), margins[i].sqrt());
-        Ok((0..mean.len()).map(forecast).collect())
+        (surprise / total).max(1.0)
+    }
+
+    /// The expected squared error of each `mean`, averaged over the plausible hyperparameters.
+    fn squared_errors(&self, points: &[f64], mean: &[f64]) -> Result<Vec<f64>> {
+        let mut squares = vec![0.0; mean.len()];
+        for process in self.alternatives.iter().chain([&self.process]) {
+            let other: Prediction = process.predict(points)?;
+            let rough = f64::from(self.is_noise_measured) * process.hyperparameters().noise_std;
+            for (i, sum) in squares.iter_mut().enumerate() {
+                let variance = other.std[i].powi(2) + rough * rough;
+                let square = variance + (other.mean[i] - mean[i]).powi(2);
+                *sum += square / (self.alternatives.len() + 1) as f64;
+            }
+        }
+        Ok(squares)
     }
 
     /// The leave-one-out check, in closed form.

@@ -77,7 +77,8 @@ impl Runs {
                 Domain::Range(range) => (range.low..=range.high).contains(x),
                 Domain::Choices { choices } => (0.0..choices.len() as f64).contains(x),
             };
-            design.len() == self.inputs.len() && self.inputs.iter().zip(design.iter()).all(is_allowed)
+            design.len() == self.inputs.len()
+                && self.inputs.iter().zip(design.iter()).all(is_allowed)
         };
         let is_full = |column: &Vec<f64>| {
             column.len() == self.count() && column.iter().all(|value| value.is_finite())
@@ -99,7 +100,10 @@ impl Runs {
 mod designs {
     use super::{Deserialize, Design, IndexSet};
 
-    pub fn serialize<S: serde::Serializer>(all: &IndexSet<Design>, to: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: serde::Serializer>(
+        all: &IndexSet<Design>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
         to.collect_seq(all.iter().map(|design| &**design))
     }
 

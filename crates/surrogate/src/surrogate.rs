@@ -92,7 +92,8 @@ impl Surrogate {
 
     /// Whether its designs share seeds without the replications that would tell their error.
     pub fn misses_seed_error(&self) -> bool {
-        self.runs.share_seeds() && !self.responses.iter().all(|response| response.knows_seed_error())
+        self.runs.share_seeds()
+            && !self.responses.iter().all(|response| response.knows_seed_error())
     }
 
     /// The surrogate of one output.
@@ -136,6 +137,7 @@ fn coordinate(input: &Decision, value: &Value) -> Result<f64> {
     };
     let wanted = if range.log { "a positive number" } else { "a number" };
     value.number().filter(|&x| x.is_finite() && (x > 0.0 || !range.log)).ok_or_else(|| {
-        Error::input(format!("`{}` cannot be `{value}`", input.name)).fix(format!("give it {wanted}"))
+        Error::input(format!("`{}` cannot be `{value}`", input.name))
+            .fix(format!("give it {wanted}"))
     })
 }

@@ -17,6 +17,8 @@ const NOISE_VARIANCE: (f64, f64) = (1e-10, 10.0);
 const TOLERANCE: f64 = 5e-3;
 /// Each larger subset has this many times the points of the one before.
 const GROWTH: usize = 3;
+/// The longest length scale from which a descent on a larger subset starts.
+const LONGEST_START: f64 = 5.0;
 
 /// The scales of a Gaussian process, in the units of its data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +86,27 @@ pub struct FitOptions {
     pub max_iterations: usize,
     /// Steadies the length scales when there are few points.
     pub length_prior: Option<LengthPrior>,
+    /// Whether to doubt a signal much smaller than the spread of the values. Without that doubt,
+    /// noisy values can pass for a constant that is known exactly.
+    pub expect_signal: bool,
+}
+
+impl FitOptions {
+    /// −ln of the prior density, less a constant. Its gradient is added to `gradient`.
+    fn penalty(&self, logs: &[f64], dimensions: usize, gradient: &mut [f64]) -> f64 {
+        let mut penalty = 0.0;
+        let mut normal = |index: usize, deviation: f64, std: f64| {
+            penalty += 0.5 * (deviation / std).powi(2);
+            gradient[index] += deviation / (std * std);
+        };
+        if let Some(LengthPrior { median, log_std }) = self.length_prior {
+            (0..dimensions).for_each(|index| normal(index, logs[index] - median.ln(), log_std));
+        }
+        if self.expect_signal {
+            normal(dimensions, logs[dimensions].min(0.0), 1.0);
+        }
+        penalty
+    }
 }
 
 impl Default for FitOptions {
@@ -96,6 +119,7 @@ impl Default for FitOptions {
             warm_start: None,
             max_iterations: 200,
             length_prior: None,
+            expect_signal: false,
         }
     }
 }
@@ -126,7 +150,7 @@ pub(super) fn most_likely(sample: &Sample, options: &FitOptions) -> Result<Hyper
         let sees_signal = ends[0].value
             < 0.5 * size as f64 * (std::f64::consts::TAU.ln() + 1.0) - 0.1 * size as f64;
         if sees_signal {
-            starts = plausible(ends);
+            starts = plausible(ends, dimensions);
         }
     }
     let ends = descend(sample, options, &starts);
@@ -156,19 +180,10 @@ fn starts(sample: &Sample, options: &FitOptions, stream: &mut Stream) -> Result<
 /// The end of the descent from each start, the best first.
 fn descend(sample: &Sample, options: &FitOptions, starts: &[Vec<f64>]) -> Vec<Minimum> {
     let dimensions = sample.axes.len();
-    let bounds = [vec![LENGTHS; dimensions], vec![SIGNAL_VARIANCE, NOISE_VARIANCE]].concat();
-    let bounds: Vec<_> = bounds.into_iter().map(|(low, high)| (low.ln(), high.ln())).collect();
+    let bounds = log_bounds(dimensions);
     let mut likelihood = Likelihood::new(sample, options.kernel);
     let mut function = |logs: &[f64], gradient: &mut [f64]| {
-        let mut value = likelihood.evaluate(logs, gradient);
-        if let Some(LengthPrior { median, log_std }) = options.length_prior {
-            for (log, slope) in logs[..dimensions].iter().zip(gradient) {
-                let z = (log - median.ln()) / log_std;
-                value += 0.5 * z * z;
-                *slope += z / log_std;
-            }
-        }
-        value
+        likelihood.evaluate(logs, gradient) + options.penalty(logs, dimensions, gradient)
     };
     let from = |start: &Vec<f64>| {
         minimise(&mut function, start, &bounds, options.max_iterations, TOLERANCE)
@@ -179,8 +194,55 @@ fn descend(sample: &Sample, options: &FitOptions, starts: &[Vec<f64>]) -> Vec<Mi
 }
 
 /// The best end, and those that differ from it but might win on more points.
-fn plausible(mut ends: Vec<Minimum>) -> Vec<Vec<f64>> {
+fn plausible(mut ends: Vec<Minimum>, dimensions: usize) -> Vec<Vec<f64>> {
     let best = ends[0].value;
     ends.dedup_by(|later, earlier| later.value - earlier.value < 0.5);
-    ends.into_iter().filter(|end| end.value <= best + 3.0).map(|end| end.at).collect()
+    let revived = |mut logs: Vec<f64>| {
+        // An input that looked idle may show on more points, but has no gradient to say so.
+        logs[..dimensions].iter_mut().for_each(|log| *log = log.min(LONGEST_START.ln()));
+        logs
+    };
+    ends.into_iter().filter(|end| end.value <= best + 3.0).map(|end| revived(end.at)).collect()
+}
+
+fn log_bounds(dimensions: usize) -> Vec<(f64, f64)> {
+    let bounds = [vec![LENGTHS; dimensions], vec![SIGNAL_VARIANCE, NOISE_VARIANCE]].concat();
+    bounds.into_iter().map(|(low, high)| (low.ln(), high.ln())).collect()
+}
+
+/// Draws from the posterior of the hyperparameters, by a Metropolis walk that starts at the most
+/// likely ones and moves one at a time.
+pub(super) fn posterior_draws(
+    sample: &Sample,
+    start: &Hyperparameters,
+    options: &FitOptions,
+    count: usize,
+) -> Result<Vec<Hyperparameters>> {
+    /// The standard deviation of the moves in each sweep between two draws.
+    const STEPS: [f64; 3] = [1.5, 0.7, 0.3];
+    let dimensions = sample.axes.len();
+    let (mut logs, bounds) = (start.to_logs(sample)?, log_bounds(dimensions));
+    let mut likelihood = Likelihood::new(sample, options.kernel);
+    let mut unused = vec![0.0; logs.len()];
+    let mut energy =
+        |logs: &[f64]| likelihood.value(logs) + options.penalty(logs, dimensions, &mut unused);
+    let mut stream = Stream::new(options.seed, "posterior");
+    let (mut current, mut draws) = (energy(&logs), Vec::new());
+    for _ in 0..count {
+        for step in STEPS {
+            for (index, &(low, high)) in bounds.iter().enumerate() {
+                let before = logs[index];
+                logs[index] += step * stream.normal();
+                let is_inside = (low..=high).contains(&logs[index]);
+                let proposed = if is_inside { energy(&logs) } else { f64::INFINITY };
+                if stream.uniform().ln() < current - proposed {
+                    current = proposed;
+                } else {
+                    logs[index] = before;
+                }
+            }
+        }
+        draws.push(Hyperparameters::from_logs(&logs, sample));
+    }
+    Ok(draws)
 }

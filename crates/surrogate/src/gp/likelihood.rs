@@ -91,13 +91,21 @@ impl<'a> Likelihood<'a> {
         }
     }
 
+    /// −ln p(y).
+    pub fn value(&mut self, logs: &[f64]) -> f64 {
+        let (covariance, noise) = decode(self.sample, self.kernel, logs);
+        let is_definite = self.factored.update(self.sample, &covariance, noise, &mut self.scratch);
+        if is_definite { -self.factored.log_likelihood() } else { f64::INFINITY }
+    }
+
     /// −ln p(y) and its gradient.
     pub fn evaluate(&mut self, logs: &[f64], gradient: &mut [f64]) -> f64 {
-        let Self { sample, kernel, factored, scratch } = self;
-        let (covariance, noise) = decode(sample, *kernel, logs);
-        if !factored.update(sample, &covariance, noise, scratch) {
+        let value = self.value(logs);
+        if !value.is_finite() {
             return f64::INFINITY;
         }
+        let Self { sample, kernel, factored, scratch } = self;
+        let (covariance, noise) = decode(sample, *kernel, logs);
         scratch.set_to_gram_of(&factored.inverse);
         // With G = K⁻¹ − ααᵀ, tr(GK) = n − yᵀK⁻¹y. What the noise does not explain is the signal's.
         let (mut trace, mut known_part) = (0.0, 0.0);
@@ -113,7 +121,7 @@ impl<'a> Likelihood<'a> {
             *slope = 0.5 * noise * trace;
         }
         kernel::length_gradient(&covariance, &sample.points, scratch, &factored.alpha, lengths);
-        -factored.log_likelihood()
+        value
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{
 };
 
 const PILOT_DESIGNS: usize = 250;
+const ALTERNATIVES: usize = 10;
 /// The gain in log likelihood for which the smoother kernel, with its narrower intervals, is believed.
 const SMOOTH_HANDICAP: f64 = 3.0;
 
@@ -22,6 +23,8 @@ pub struct Fit {
     pub warp: Warp,
     pub kernel: Kernel,
     pub hyperparameters: Hyperparameters,
+    /// Others that few designs leave plausible. Intervals allow for all of them.
+    pub alternatives: Vec<Hyperparameters>,
     /// The variance of each design's own noise, on the transformed scale.
     pub noise_variances: Vec<f64>,
     /// What is added to each transformed mean, because the logarithm of a noisy value is too low.
@@ -31,16 +34,24 @@ pub struct Fit {
 impl Fit {
     /// What the process is told about designs with these means.
     pub fn values(&self, means: &[f64]) -> Vec<f64> {
-        means.iter().zip(&self.corrections).map(|(&mean, more)| self.warp.apply(mean) + more).collect()
+        means
+            .iter()
+            .zip(&self.corrections)
+            .map(|(&mean, more)| self.warp.apply(mean) + more)
+            .collect()
     }
 
-    pub(super) fn condition(&self, observed: &Observed) -> Result<GaussianProcess> {
+    pub(super) fn condition(
+        &self,
+        observed: &Observed,
+        scales: &Hyperparameters,
+    ) -> Result<GaussianProcess> {
         if self.corrections.len() != observed.means.len() {
             return Err(Error::input("the fit is not one of these designs"));
         }
         let values = self.values(&observed.means);
         let data = observed.data(&values, &self.noise_variances);
-        GaussianProcess::condition(data, self.kernel, &self.hyperparameters)
+        GaussianProcess::condition(data, self.kernel, scales)
     }
 }
 
@@ -76,8 +87,14 @@ pub(super) fn learn(observed: &Observed, seed: u64) -> Result<(Fit, GaussianProc
     let (bias, fitted) = (bias_per_variance(warp, &process), hyperparameters.noise_std.powi(2));
     let fitted = if observed.is_replicated() { 0.0 } else { fitted };
     let corrections = noise.iter().map(|known| bias * (known + fitted)).collect();
-    let mut fit =
-        Fit { warp, kernel: process.kernel(), hyperparameters, noise_variances: noise, corrections };
+    let mut fit = Fit {
+        warp,
+        kernel: process.kernel(),
+        hyperparameters,
+        alternatives: Vec::new(),
+        noise_variances: noise,
+        corrections,
+    };
     if observed.means.len() > PILOT_DESIGNS {
         let warm_start = Some(fit.hyperparameters.clone());
         let options = FitOptions { warm_start, ..learner.options(fit.kernel) };
@@ -85,7 +102,8 @@ pub(super) fn learn(observed: &Observed, seed: u64) -> Result<(Fit, GaussianProc
         process = GaussianProcess::fit(observed.data(&values, &fit.noise_variances), &options)?;
         fit.hyperparameters = process.hyperparameters().clone();
     } else {
-        process = fit.condition(observed)?;
+        process = fit.condition(observed, &fit.hyperparameters)?;
+        fit.alternatives = process.posterior_draws(&learner.options(fit.kernel), ALTERNATIVES)?;
     }
     Ok((fit, process))
 }
@@ -111,7 +129,14 @@ impl Learner<'_> {
     fn options(&self, kernel: Kernel) -> FitOptions {
         let median = 0.5 * (self.observed.axes.len() as f64).sqrt();
         let length_prior = Some(LengthPrior { median, log_std: 1.5 });
-        FitOptions { kernel, seed: self.seed, restarts: 3, length_prior, ..FitOptions::default() }
+        FitOptions {
+            kernel,
+            seed: self.seed,
+            restarts: 3,
+            length_prior,
+            expect_signal: true,
+            ..FitOptions::default()
+        }
     }
 
     fn try_out(&self, warp: Warp) -> Result<Trial> {
@@ -148,16 +173,19 @@ impl Learner<'_> {
             return Ok(vec![0.0; self.observed.means.len()]);
         };
         // Runs that happen to agree must not pass for a design without noise.
-        let logs: Vec<f64> = usable.iter().map(|&row| (estimates[row] + 0.2 * small).ln()).collect();
+        let logs: Vec<f64> =
+            usable.iter().map(|&row| (estimates[row] + 0.2 * small).ln()).collect();
         // The variance of the logarithm of a χ² variable, by the series of the trigamma function.
         let trigamma = |n: f64| (2.0 + (2.0 + 4.0 / (3.0 * n)) / n) / n;
         let noise: Vec<f64> = usable.iter().map(|&row| trigamma(degrees[row]).min(3.0)).collect();
         let sample = self.pilot.subset(&usable);
         let data: Data = sample.data(&logs, &noise);
-        let options = FitOptions { restarts: 1, ..self.options(Kernel::Matern52) };
+        let options =
+            FitOptions { restarts: 1, expect_signal: false, ..self.options(Kernel::Matern52) };
         let Prediction { mean, std } =
             GaussianProcess::fit(data, &options)?.predict(&self.observed.points)?;
-        let shape: Vec<f64> = mean.iter().zip(std).map(|(m, std)| (m + 0.5 * std * std).exp()).collect();
+        let shape: Vec<f64> =
+            mean.iter().zip(std).map(|(m, std)| (m + 0.5 * std * std).exp()).collect();
         // The mean of a logarithm is too low, by an amount that depends on the tails of the noise.
         let ratios = usable.iter().map(|&row| estimates[row] / shape[self.rows[row]]);
         let scale = ratios.sum::<f64>() / usable.len() as f64;

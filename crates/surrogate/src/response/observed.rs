@@ -29,7 +29,8 @@ impl Observed {
         let mut moments = vec![Moments::default(); runs.designs.len()];
         for (&design, &value) in runs.design_of_run.iter().zip(&runs.values[output]) {
             if value.abs() > LARGEST {
-                let cause = format!("`{}` reaches {value:e}, too large to fit", runs.outputs[output]);
+                let cause =
+                    format!("`{}` reaches {value:e}, too large to fit", runs.outputs[output]);
                 return Err(Error::input(cause).fix("rescale it, or leave out such runs"));
             }
             moments[design].push(value);
@@ -86,7 +87,8 @@ impl Observed {
                 seeds[design].push(seed);
             }
         }
-        let noisy: Vec<usize> = (0..seeds.len()).filter(|&design| !seeds[design].is_empty()).collect();
+        let noisy: Vec<usize> =
+            (0..seeds.len()).filter(|&design| !seeds[design].is_empty()).collect();
         let (mut differences, mut total) = (0.0, 0.0);
         for &design in noisy.iter().step_by(noisy.len().div_ceil(COMPARED).max(1)) {
             let others = noisy.iter().filter(|&&other| other != design);

@@ -17,8 +17,7 @@ use crate::gp::check_size;
 /// Columns that tell which runs share their random numbers, the most telling first.
 const SEED_COLUMNS: [&str; 3] = ["seed", "replication", "rep"];
 /// Columns that only label a run.
-const LABEL_COLUMNS: [&str; 8] =
-    ["", "run", "id", "run_id", "index", "trial", "design", "purpose"];
+const LABEL_COLUMNS: [&str; 8] = ["", "run", "id", "run_id", "index", "trial", "design", "purpose"];
 const MAX_CATEGORIES: usize = 100;
 
 impl Runs {
@@ -41,12 +40,14 @@ impl Runs {
         }
         if table.rows().len() < Self::MIN_DESIGNS {
             let rows = counted(table.rows().len(), "row");
-            let cause = format!("too few rows: {rows}, and a surrogate needs {}", Self::MIN_DESIGNS);
+            let cause =
+                format!("too few rows: {rows}, and a surrogate needs {}", Self::MIN_DESIGNS);
             return Err(file.error(cause).fix("add runs; ten for each input is a start"));
         }
         let is_free = |column: &usize| !outputs.contains(column) && !named.contains(column);
-        let seed_column =
-            SEED_COLUMNS.iter().find_map(|name| names::position(name, header.names()).filter(is_free));
+        let seed_column = SEED_COLUMNS
+            .iter()
+            .find_map(|name| names::position(name, header.names()).filter(is_free));
         let (chosen, mut notes) = match named.is_empty() {
             true => choose_inputs(&table, &outputs)?,
             false => (named, Vec::new()),
@@ -91,7 +92,10 @@ fn columns(header: &Header, names: &[String]) -> Result<IndexSet<usize>> {
     names.iter().map(|name| header.column(name)).collect()
 }
 
-fn choose_inputs(table: &Table, outputs: &IndexSet<usize>) -> Result<(IndexSet<usize>, Vec<String>)> {
+fn choose_inputs(
+    table: &Table,
+    outputs: &IndexSet<usize>,
+) -> Result<(IndexSet<usize>, Vec<String>)> {
     let header = table.header();
     let (mut chosen, mut left_out) = (IndexSet::new(), Vec::new());
     for (column, name) in header.names().iter().enumerate() {
@@ -112,7 +116,8 @@ fn choose_inputs(table: &Table, outputs: &IndexSet<usize>) -> Result<(IndexSet<u
         let error = header.place().error("no column that varies is left to be an input");
         return Err(error.fix("add a column for each setting that differs between the runs"));
     }
-    let note = format!("Not taken as inputs, being constant or labels: {}.", names::list(&left_out));
+    let note =
+        format!("Not taken as inputs, being constant or labels: {}.", names::list(&left_out));
     Ok((chosen, Vec::from_iter((!left_out.is_empty()).then_some(note))))
 }
 
@@ -146,14 +151,19 @@ impl Input {
         let log = low > 0.0 && high >= 100.0 * low && median < 2.0 * (low * high).sqrt();
         let range = Range { low, high, step: integer.then_some(1.0), integer, log };
         let name = table.header().names()[column].clone();
-        Ok(Self { decision: Decision { name, domain: Domain::Range(range), unit: None }, coordinates })
+        Ok(Self {
+            decision: Decision { name, domain: Domain::Range(range), unit: None },
+            coordinates,
+        })
     }
 
     fn categories(table: &Table, column: usize) -> Result<Self> {
         let (mut known, mut choices, mut coordinates) = (IndexSet::new(), Vec::new(), Vec::new());
         for row in table.rows() {
             if row.text(column).is_empty() {
-                return Err(row.error(column, "the cell is empty").fix("fill it or remove the row"));
+                return Err(row
+                    .error(column, "the cell is empty")
+                    .fix("fill it or remove the row"));
             }
             let (position, is_new) = known.insert_full(row.text(column).to_lowercase());
             if is_new {
@@ -170,6 +180,9 @@ impl Input {
             }
             coordinates.push(position as f64);
         }
-        Ok(Self { decision: Decision::choice(&table.header().names()[column], choices), coordinates })
+        Ok(Self {
+            decision: Decision::choice(&table.header().names()[column], choices),
+            coordinates,
+        })
     }
 }

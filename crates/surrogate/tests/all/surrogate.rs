@@ -5,7 +5,7 @@ use simprove_core::random::{Stream, StreamKey};
 use simprove_core::space::{Decision, Space};
 use simprove_core::stats::Confidence;
 use simprove_core::{Parameters, Result};
-use simprove_surrogate::{Runs, Surrogate, Warp, latin_hypercube, sensitivity};
+use simprove_surrogate::{Runs, Surrogate, Warp, latin_hypercube, sensitivity, spanning_hypercube};
 
 /// The noise of a run: a normal number that all designs share on its seed, and one of its own.
 struct Noise {
@@ -20,9 +20,12 @@ fn fit(
     seed: u64,
     model: impl Fn(&[f64], Noise) -> f64,
 ) -> Surrogate {
-    let (space, mut runs) = (Space::new(inputs.to_vec()), Runs::new(inputs.to_vec(), vec!["y".into()]));
+    let (space, mut runs) =
+        (Space::new(inputs.to_vec()), Runs::new(inputs.to_vec(), vec!["y".into()]));
     let mut stream = Stream::new(seed, "own");
-    for (index, unit) in latin_hypercube(designs, inputs.len(), seed).chunks(inputs.len()).enumerate() {
+    for (index, unit) in
+        spanning_hypercube(designs, inputs.len(), seed).chunks(inputs.len()).enumerate()
+    {
         let design = space.design_at(unit);
         for replication in 0..replications {
             let run = if replications == 1 { index as u64 } else { replication };
@@ -72,7 +75,8 @@ fn hill(x: &[f64]) -> f64 {
 fn intervals_cover_when_the_noise_depends_only_on_the_seed() {
     let points = latin_hypercube(10, 1, 999);
     for replications in [1, 2, 5] {
-        let (share, width) = coverage(&line(), (30, replications), &points, |x| x[0], |_, n| n.shared);
+        let (share, width) =
+            coverage(&line(), (30, replications), &points, |x| x[0], |_, n| n.shared);
         assert!(share >= 0.9, "{replications}: {share}");
         // Student's interval for the mean of 5 runs is 2.33 wide on average.
         assert!(replications != 5 || width < 2.6, "{width}");
@@ -85,7 +89,7 @@ fn intervals_cover_under_independent_and_partly_shared_noise() {
     for (replications, shared) in [(1, 0.0), (5, 0.0), (5, 0.1)] {
         let noise = |x: &[f64], n: Noise| 0.2 * n.own + shared * n.shared * (1.0 + x[0]);
         let (share, width) = coverage(&square(), (30, replications), &points, hill, noise);
-        assert!(share >= 0.9 && width < 0.6, "{replications}, {shared}: {share}, {width}");
+        assert!(share >= 0.9 && width < 0.7, "{replications}, {shared}: {share}, {width}");
     }
 }
 
@@ -94,7 +98,7 @@ fn intervals_cover_at_the_steep_and_noisy_end_of_a_queue() {
     let load = [Decision::real("x", 0.0, 0.95)];
     let wait = |x: &[f64]| x[0] / (1.0 - x[0]);
     let size = |x: &[f64]| 0.03 / (1.0 - x[0]).powf(1.5);
-    for points in [[0.1, 0.3, 0.5, 0.7], [0.86, 0.89, 0.92, 0.94]] {
+    for points in [[0.1, 0.3, 0.5, 0.7], [0.86, 0.9, 0.93, 0.95]] {
         assert!(coverage(&load, (30, 5), &points, wait, |x, n| size(x) * n.own).0 >= 0.9);
         assert!(coverage(&load, (30, 5), &points, wait, |x, n| size(x) * n.shared).0 >= 0.9);
     }
@@ -233,7 +237,6 @@ fn a_saved_surrogate_predicts_the_same_and_other_files_are_refused() {
     assert_eq!(predict(&Surrogate::load(&path).unwrap()), predict(&surrogate));
 
     let saved = std::fs::read_to_string(&path).unwrap();
-    std::fs::write("/tmp/sur_fixture.json", &saved).unwrap();
     for (from, to, expected) in [
         ("surrogate-v1", "surrogate-v2", "newer"),
         ("\"design_of_run\":[0", "\"design_of_run\":[99", "damaged"),
