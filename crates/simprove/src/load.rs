@@ -27,13 +27,13 @@ pub fn load_model(name: &str, folder: &Path, timeout: Option<Duration>) -> Resul
 
 /// The names that may follow `builtin:`.
 pub fn builtin_names() -> Vec<&'static str> {
-    simprove_testbed::NAMES.to_vec()
+    simprove_testbed::PROBLEMS.iter().map(|problem| problem.name).collect()
 }
 
 fn builtin(name: &str) -> Result<Arc<dyn Model>> {
     let known = builtin_names();
     let name = known[names::find("built-in model", name, &known)?];
-    simprove_testbed::builtin(name)
+    simprove_testbed::builtin(name).ok_or_else(|| names::unknown("built-in model", name, &known))
 }
 
 pub(crate) fn flowchart(node: &Node) -> Result<Arc<dyn Model>> {
@@ -41,7 +41,7 @@ pub(crate) fn flowchart(node: &Node) -> Result<Arc<dyn Model>> {
 }
 
 /// Reads the `model` of a study.
-pub(crate) fn from_node(node: &Node, timeout: Option<Duration>) -> Result<Arc<dyn Model>> {
+pub fn read_model(node: &Node, timeout: Option<Duration>) -> Result<Arc<dyn Model>> {
     if let Some(name) = node.as_text() {
         return load_model(name, node.folder(), timeout);
     }

@@ -18,7 +18,6 @@ use simprove_search::{Method, Problem, Settings, Validation};
 
 pub(crate) use goals::{Quantity, Test};
 pub use goals::{Goal, LimitEstimate, OutputLimit, Sweep, Transform};
-pub use read::KEYS;
 
 /// The most runs that one study may have.
 pub const MAX_RUNS: usize = 50_000_000;

@@ -16,7 +16,7 @@ use super::{Goal, MAX_RUNS, OutputLimit, Study, Sweep};
 use crate::{Scorer, load};
 
 /// The keys of a study.
-pub const KEYS: &[&str] = &[
+pub(super) const KEYS: &[&str] = &[
     "name",
     "model",
     "fixed",
@@ -62,7 +62,7 @@ pub(super) fn study(node: &Node, model: Option<Arc<dyn Model>>) -> Result<Study>
         Some(model) => model,
         None => {
             let named = fields.require("model")?;
-            load::from_node(named, timeout).map_err(|error| error.at(&named.place))?
+            load::read_model(named, timeout).map_err(|error| error.at(&named.place))?
         }
     };
     let info = model.info();
