@@ -92,7 +92,8 @@ impl Saving {
             None => folder::create_numbered(parent, &name)?,
         };
         let is_ours = self.out.is_none() || !out.exists();
-        let ended = job(Options { out: Some(out.clone()), resume: self.resume, ..compute.options() });
+        let ended =
+            job(Options { out: Some(out.clone()), resume: self.resume, ..compute.options() });
         match ended {
             Ok(()) => {
                 output.remark(&format!("\nResults are in {}", out.display()));

@@ -25,7 +25,9 @@ impl Output {
         self.printed.set(true);
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let written = match self.json {
-            true => serde_json::to_writer(&mut out, result).map_err(Into::into).and_then(|()| writeln!(out)),
+            true => serde_json::to_writer(&mut out, result)
+                .map_err(Into::into)
+                .and_then(|()| writeln!(out)),
             false => out.write_all(text().as_bytes()),
         };
         match written.and_then(|()| out.flush()) {
@@ -52,8 +54,10 @@ impl Output {
         self.remark(&format!("{label}{error}"));
         if self.json && !self.printed.get() {
             let file = error.place().file.as_ref().map(|file| file.to_string_lossy());
-            let (kind, cause, line, fix) = (error.kind(), error.cause(), error.place().line, error.advice());
-            let details = json!({"kind": kind, "cause": cause, "file": file, "line": line, "fix": fix});
+            let (kind, cause, line, fix) =
+                (error.kind(), error.cause(), error.place().line, error.advice());
+            let details =
+                json!({"kind": kind, "cause": cause, "file": file, "line": line, "fix": fix});
             drop(self.print(&json!({"error": details}), String::new));
         }
         status

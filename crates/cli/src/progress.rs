@@ -41,9 +41,11 @@ impl Meter {
     pub fn show_runs(&mut self, progress: &Progress) {
         self.show(progress.elapsed, || {
             let count = |runs: usize| with_decimals(runs as f64, 0);
-            let total = progress.total.map(|total| format!("/{}", count(total))).unwrap_or_default();
+            let total =
+                progress.total.map(|total| format!("/{}", count(total))).unwrap_or_default();
             let runs = format!("{} {}{total} runs", progress.phase, count(progress.done));
-            let failed = (progress.failures > 0).then(|| format!("{} failed", count(progress.failures)));
+            let failed =
+                (progress.failures > 0).then(|| format!("{} failed", count(progress.failures)));
             let left = progress.remaining.map(|left| format!("{} left", duration(left)));
             let best = progress.best.as_ref().map(|(design, value)| {
                 let design = describe(design.iter().map(|(name, value)| (&**name, value)));

@@ -1,8 +1,8 @@
 //! Numbers with as many digits as their intervals support.
 
 use simprove::Estimate;
-use simprove::core::text::{readable, with_decimals};
 use simprove::Value;
+use simprove::core::text::{readable, with_decimals};
 
 /// A number to four significant digits, or a dash if it is unknown.
 pub fn plain(number: f64) -> String {
@@ -45,7 +45,11 @@ pub fn interval(estimate: &Estimate) -> String {
 pub fn with_margin(estimate: &Estimate) -> String {
     let margin = estimate.margin();
     let noise = margin > 1e-12 * estimate.mean.abs();
-    if noise { format!("{} ± {}", mean(estimate), within(margin, margin)) } else { within(estimate.mean, 0.0) }
+    if noise {
+        format!("{} ± {}", mean(estimate), within(margin, margin))
+    } else {
+        within(estimate.mean, 0.0)
+    }
 }
 
 /// A difference, with its sign: "+231 ± 51".

@@ -127,7 +127,8 @@ impl Contest {
         self.judge();
         let alive: Vec<usize> = self.alive().collect();
         let racing = self.rules.indifference.is_none();
-        if alive.len() < 2 || self.standing().settled || racing && self.looks >= self.looks_allowed {
+        if alive.len() < 2 || self.standing().settled || racing && self.looks >= self.looks_allowed
+        {
             return Vec::new();
         }
         let wanted = match self.level {
@@ -143,7 +144,10 @@ impl Contest {
             return Vec::new();
         }
         (self.level, self.looks) = (level, self.looks + 1);
-        alive.into_iter().map(|i| (i, self.entrants[i].fresh.count() as u32..level as u32)).collect()
+        alive
+            .into_iter()
+            .map(|i| (i, self.entrants[i].fresh.count() as u32..level as u32))
+            .collect()
     }
 
     /// Records a design's next run.
@@ -184,7 +188,8 @@ impl Contest {
         const NEARLY_SURE: f64 = 0.95;
         let others = (0..self.entrants.len())
             .filter(|&i| i != winner && self.entrants[i].out != Some(Out::Fails));
-        let rank = |i: usize| (-self.entrants[i].chance.min(NEARLY_SURE), self.pooled_gap(i, winner));
+        let rank =
+            |i: usize| (-self.entrants[i].chance.min(NEARLY_SURE), self.pooled_gap(i, winner));
         least_by(others, rank).map(|i| (i, self.entrants[i].chance))
     }
 
@@ -205,7 +210,10 @@ impl Contest {
         for entrant in self.entrants.iter_mut().filter(|entrant| entrant.out.is_none()) {
             entrant.values = entrant.fresh.values(0).collect();
             entrant.sums = vec![0.0];
-            entrant.values.iter().for_each(|v| entrant.sums.push(entrant.sums[entrant.sums.len() - 1] + v));
+            entrant
+                .values
+                .iter()
+                .for_each(|v| entrant.sums.push(entrant.sums[entrant.sums.len() - 1] + v));
             let limits = self.rules.limits.iter().enumerate();
             let chance: f64 = limits
                 .map(|(i, limit)| limit.pass_chance(&entrant.excess(i), self.rules.validation))
@@ -251,7 +259,8 @@ impl Contest {
             self.entrants[design].out.is_none() && self.is_safe(design)
         };
         let beaten = |&i: &usize| matches!(self.entrants[i].out, Some(Out::BeatenBy(_)));
-        let back: Vec<usize> = (0..self.entrants.len()).filter(beaten).filter(|&i| !stands(i)).collect();
+        let back: Vec<usize> =
+            (0..self.entrants.len()).filter(beaten).filter(|&i| !stands(i)).collect();
         back.into_iter().for_each(|i| self.entrants[i].out = None);
     }
 
@@ -303,7 +312,8 @@ impl Contest {
         // h² = (n0 − 1)((2α)^(−2/(n0 − 1)) − 1), and W(r) = max(0, h²S²/(2δr) − δ/2).
         let degrees = self.first_round as f64 - 1.0;
         let h2 = degrees * ((2.0 * alpha).powf(-2.0 / degrees) - 1.0);
-        gap > h2 * differences(self.first_round).variance() / (2.0 * delta * runs as f64) - delta / 2.0
+        gap > h2 * differences(self.first_round).variance() / (2.0 * delta * runs as f64)
+            - delta / 2.0
     }
 
     fn is_tied(&self, a: usize, b: usize) -> bool {
@@ -322,7 +332,8 @@ impl Contest {
     /// How far a design is beyond its limits, each measured against the worst design's excess.
     fn miss(&self, design: usize) -> f64 {
         let relative = |limit| {
-            let worst = self.entrants.iter().map(|e| e.excess(limit).mean().abs()).fold(0.0, f64::max);
+            let worst =
+                self.entrants.iter().map(|e| e.excess(limit).mean().abs()).fold(0.0, f64::max);
             self.entrants[design].excess(limit).mean() / worst.max(f64::MIN_POSITIVE)
         };
         let excesses = || (0..self.rules.limits.len()).map(relative);

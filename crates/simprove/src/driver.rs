@@ -37,7 +37,8 @@ pub fn drive<T: Serialize>(
         return Err(Error::input("there is no folder to resume from").fix("name it with `out`"));
     }
     let out = options.out.clone();
-    let mut journal = out.as_ref().map(|folder| Journal::open(folder, options.resume)).transpose()?;
+    let mut journal =
+        out.as_ref().map(|folder| Journal::open(folder, options.resume)).transpose()?;
     let mut new_stage = false;
     loop {
         let mut driver = Driver::new(study, options, journal.as_mut())?;
@@ -47,8 +48,7 @@ pub fn drive<T: Serialize>(
             new_stage = true;
             continue;
         }
-        let Driver { log, succeeded, evaluator, .. } = driver;
-        drop(evaluator);
+        let (log, succeeded) = driver.finish();
         match (&result, out.zip(journal)) {
             (Ok(result), Some((folder, _lock))) => {
                 log.write_table(&folder.join(folder::RUNS), study)?;
@@ -138,6 +138,11 @@ impl<'a> Driver<'a> {
         })
     }
 
+    /// Ends the runs that are still under way.
+    fn finish(self) -> (Log, bool) {
+        (self.log, self.succeeded)
+    }
+
     /// The runs returned so far, after those of earlier stages.
     pub fn log(&self) -> &Log {
         &self.log
@@ -211,7 +216,8 @@ impl<'a> Driver<'a> {
     pub fn run_all(&mut self, requests: impl IntoIterator<Item = Request>) -> Result<Vec<usize>> {
         let (mut requests, mut positions) = (requests.into_iter(), Vec::new());
         loop {
-            let room = if self.out_of_time { 0 } else { self.window().saturating_sub(self.pending()) };
+            let room =
+                if self.out_of_time { 0 } else { self.window().saturating_sub(self.pending()) };
             requests.by_ref().take(room).for_each(|request| self.submit(request));
             match self.next_run()? {
                 Some(position) => positions.push(position),
@@ -317,7 +323,8 @@ impl<'a> Driver<'a> {
                 self.pending[ticket - self.returned].1 = State::Withdrawn;
             }
         }
-        if self.out_of_time && self.study.time_limit.is_some_and(|limit| now - self.began >= limit) {
+        if self.out_of_time && self.study.time_limit.is_some_and(|limit| now - self.began >= limit)
+        {
             let running = self.pending.iter_mut().filter(|run| matches!(run.1, State::Running));
             running.for_each(|run| run.1 = State::Withdrawn);
         }

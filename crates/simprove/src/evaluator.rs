@@ -58,7 +58,8 @@ impl<'a> Runners<'a> {
         }
         let position = known.unwrap_or(self.made.len() - 1);
         let runner = &mut self.made[position].1;
-        let outcome = catch_unwind(AssertUnwindSafe(|| runner.run(&task.setting.values, task.seed)));
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| runner.run(&task.setting.values, task.seed)));
         let outcome = outcome.unwrap_or_else(|panic| {
             self.made.remove(position);
             let text = panic.downcast_ref::<String>().map(String::as_str);

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use simprove_core::json::Real;
 use simprove_core::{Error, Outcome, Place, Result};
 
-pub(crate) use read::{Entry, Line};
+pub(crate) use read::Line;
 
 use crate::{Phase, Study, folder};
 

@@ -26,7 +26,9 @@ pub use simprove_core as core;
 pub use simprove_core::cost::CostModel;
 pub use simprove_core::stats::{Confidence, Estimate};
 pub use simprove_core::{Error, ErrorKind, Result};
-pub use simprove_core::{Failure, FailureKind, FnModel, Metrics, Model, Outcome, Parameters, Value};
+pub use simprove_core::{
+    Failure, FailureKind, FnModel, Metrics, Model, Outcome, Parameters, Value,
+};
 pub use simprove_search as search;
 pub use simprove_search::contest::Fate;
 pub use simprove_search::{Method, Verdict};

@@ -37,7 +37,7 @@ fn builtin(name: &str) -> Result<Arc<dyn Model>> {
 }
 
 pub(crate) fn flowchart(node: &Node) -> Result<Arc<dyn Model>> {
-    Err(node.error("flowcharts are not linked in"))
+    Ok(Arc::new(simprove_sim::Flowchart::from_node(node)?))
 }
 
 /// Reads the `model` of a study.

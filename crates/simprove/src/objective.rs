@@ -70,7 +70,8 @@ impl Objective {
         let accept = |(parameter, value): (&Parameter, &Value)| {
             Ok((parameter.name.clone(), parameter.accept(value)?))
         };
-        let accepted: Result<Parameters> = self.parameters.iter().zip(given.values()).map(accept).collect();
+        let accepted: Result<Parameters> =
+            self.parameters.iter().zip(given.values()).map(accept).collect();
         let key = serde_json::json!(accepted.as_ref().unwrap_or(&given)).to_string();
         if !self.cache.contains_key(&key) {
             let evaluation = match accepted {
@@ -113,7 +114,8 @@ impl Objective {
         let invalid = self.invalid(parameters, runs);
         let outcome = drive(&self.study, "objective", options, |driver| {
             let point = driver.point(parameters);
-            let positions = driver.run_all(Request::each(&[point], Phase::Search, 0..runs as u32))?;
+            let positions =
+                driver.run_all(Request::each(&[point], Phase::Search, 0..runs as u32))?;
             driver.require_success()?;
             let mut record = Record::new(0);
             driver.log().runs().iter().for_each(|run| record.push(0, run.scores()));
@@ -130,7 +132,8 @@ impl Objective {
         match outcome {
             Err(error) if error.kind() == ErrorKind::Model => {
                 self.failed_designs += 1;
-                let never_worked = self.history().all(|evaluation| evaluation.runs == evaluation.failures);
+                let never_worked =
+                    self.history().all(|evaluation| evaluation.runs == evaluation.failures);
                 if never_worked && self.failed_designs >= 5 { Err(error) } else { Ok(invalid) }
             }
             outcome => outcome,

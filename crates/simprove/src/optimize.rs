@@ -97,7 +97,8 @@ fn whole_job(
 ) -> Result<OptimizationResult> {
     driver.progress().total = study.runs.or(budget.plan.total());
     let choice = solve(study, driver, exploration, budget)?;
-    let mut result = exploration.result(driver, &choice.design, choice.sample.assess(study, driver));
+    let mut result =
+        exploration.result(driver, &choice.design, choice.sample.assess(study, driver));
     result.selection = choice.selection;
     let mut repeatable = true;
     if choice.sample.is_fresh() {
@@ -157,15 +158,21 @@ fn solve(
         // One more try, and only one: each errs at most α/2 of the time, so both at most α.
         let own_chance = sample.chance_with_more(study, driver, plan.reserve);
         match contest.reserve(winner) {
-            Some((reserve, chance)) if own_chance < plan.safe_chance().min(chance) && chance > 0.1 => {
+            Some((reserve, chance))
+                if own_chance < plan.safe_chance().min(chance) && chance > 0.1 =>
+            {
                 let mut second = sample.for_point(entrants[reserve].point);
                 second.extend(driver, plan.reserve)?;
-                if second.is_fresh() && second.verdict(study, driver) < sample.verdict(study, driver) {
+                if second.is_fresh()
+                    && second.verdict(study, driver) < sample.verdict(study, driver)
+                {
                     (winner, sample) = (reserve, second);
                     selection.iter_mut().for_each(|selection| selection.overrule(reserve));
                 }
             }
-            _ if sample.verdict(study, driver) == Verdict::Undecided => sample.extend(driver, plan.reserve)?,
+            _ if sample.verdict(study, driver) == Verdict::Undecided => {
+                sample.extend(driver, plan.reserve)?
+            }
             _ => {}
         }
     }
@@ -178,9 +185,11 @@ fn solve(
 
 /// The designs that the search cannot rule out, as far as the confirmation can afford them.
 fn finalists(study: &Study, exploration: &Exploration, plan: &Plan) -> Result<Vec<Design>> {
-    let (most, runs_each) = if study.indifference.is_some() { (100, 2 * study.n0) } else { (10, 10) };
+    let (most, runs_each) =
+        if study.indifference.is_some() { (100, 2 * study.n0) } else { (10, 10) };
     let least = study.confirm_top.min(plan.confirmation / contest::LEAST_RUNS);
-    let affordable = if least < 2 { 1 } else { (plan.confirmation / runs_each).min(most).max(least) };
+    let affordable =
+        if least < 2 { 1 } else { (plan.confirmation / runs_each).min(most).max(least) };
     // Under limits a reserve is wanted even if there are no runs for a contest.
     let shortlist = exploration.shortlist(affordable.max(if plan.reserve > 0 { 2 } else { 1 }))?;
     if !study.limits.is_empty() {
@@ -202,7 +211,8 @@ fn sweep(study: &Study, driver: &mut Driver, main: &Budget) -> Result<Vec<SweepP
         let runs = study.runs.map(|runs| runs.saturating_sub(spent) / (count - done));
         let plan = Plan::new(study, &limits, runs.map(|runs| runs.max(1)), false)?;
         let time = |solves: usize| main.time.1 + (1.0 - main.time.1) * solves as f64 / count as f64;
-        let budget = Budget { plan, end: runs.map(|runs| spent + runs), time: (time(done), time(done + 1)) };
+        let budget =
+            Budget { plan, end: runs.map(|runs| spent + runs), time: (time(done), time(done + 1)) };
         let mut exploration = Exploration::new(study, driver, &limits, &budget.plan, 1 + done)?;
         let choice = solve(study, driver, &mut exploration, &budget)?;
         points.push(SweepPoint {

@@ -48,7 +48,8 @@ pub struct Optimizer {
 impl Optimizer {
     /// Reads the keys of a study that has no model. The objective is `value` unless one is named.
     pub fn from_node(node: &Node) -> Result<Self> {
-        let absent = FnModel::new("your loop", |_, _| Err(Failure::new(FailureKind::Crash, "no model")));
+        let absent =
+            FnModel::new("your loop", |_, _| Err(Failure::new(FailureKind::Crash, "no model")));
         Self::new(Study::with_model(Arc::new(absent), node)?)
     }
 
@@ -89,7 +90,8 @@ impl Optimizer {
     /// Records how a trial ended.
     pub fn tell(&mut self, id: usize, outcome: Outcome) -> Result<()> {
         let trial = self.open.get(&id).ok_or_else(|| {
-            let cause = if id < self.asked { "has been told already" } else { "was never asked for" };
+            let cause =
+                if id < self.asked { "has been told already" } else { "was never asked for" };
             Error::input(format!("trial {id} {cause}")).fix("tell each trial once")
         })?;
         let setting: Setting =

@@ -80,18 +80,23 @@ pub fn run(study: &Study, settings: &RunSettings, options: &mut Options) -> Resu
         let runs = if settings.run_seed.is_some() { 1 } else { replications };
         driver.use_seed(settings.run_seed);
         driver.progress().total = Some(runs);
-        let positions = driver.run_all(Request::each(&[point], Phase::Validation, 0..runs as u32))?;
+        let positions =
+            driver.run_all(Request::each(&[point], Phase::Validation, 0..runs as u32))?;
         driver.require_success()?;
         let mut metrics = driver.log().estimates(positions, study.confidence);
         if !settings.metrics.is_empty() {
             let measured: Vec<&String> = metrics.keys().collect();
-            let asked = named.iter().filter_map(|name| simprove_core::names::position(name, &measured));
+            let asked =
+                named.iter().filter_map(|name| simprove_core::names::position(name, &measured));
             metrics = asked.map(|at| (measured[at].clone(), metrics[at])).collect();
         }
         let tally = driver.log().tally(study);
         let gaps = metrics.values().filter(|metric| metric.n < runs - tally.failures).count();
         let gaps = (gaps > 0).then(|| {
-            format!("{} had no value in some runs; their means leave those runs out.", counted(gaps, "metric"))
+            format!(
+                "{} had no value in some runs; their means leave those runs out.",
+                counted(gaps, "metric")
+            )
         });
         Ok(RunResult {
             format: RunResult::format(),

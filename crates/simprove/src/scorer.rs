@@ -85,7 +85,8 @@ impl Scorer {
             let inputs = decided.chain(varied).chain(study.fixed.keys().cloned()).collect();
             let binding = Binding::new(study, declared[..].into(), inputs)?;
             wanted.extend(binding.used.iter().filter_map(|&slot| declared.get(slot)));
-            let companions: Vec<_> = wanted.iter().filter_map(|&m| info.companions.get(m)).collect();
+            let companions: Vec<_> =
+                wanted.iter().filter_map(|&m| info.companions.get(m)).collect();
             wanted.extend(companions);
             if study.metrics.is_empty() {
                 wanted.extend(&info.outputs);
@@ -113,7 +114,11 @@ impl Scorer {
 
     /// Scores a run of `setting`, which holds the fixed parameters too. The outer error is a
     /// mistake in the study; the inner one is a failed run.
-    pub fn score(&mut self, setting: &Setting, outcome: Outcome) -> Result<Result<Scored, Failure>> {
+    pub fn score(
+        &mut self,
+        setting: &Setting,
+        outcome: Outcome,
+    ) -> Result<Result<Scored, Failure>> {
         let metrics = match outcome {
             Ok(metrics) => metrics,
             Err(failure) => return Ok(Err(failure)),
@@ -258,7 +263,10 @@ impl<'a> Scope<'a> {
         }
         let name = self.names[slot];
         let mut decisions = self.study.space.iter().flat_map(|space| space.decisions());
-        decisions.find(|decision| decision.name == name).map(|d| d.require_numeric()).transpose()?;
+        decisions
+            .find(|decision| decision.name == name)
+            .map(|d| d.require_numeric())
+            .transpose()?;
         if slot < self.slots {
             return Ok(Operand::Slot(slot));
         }

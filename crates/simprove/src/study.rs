@@ -16,8 +16,8 @@ use simprove_core::stats::Confidence;
 use simprove_core::{Error, Model, Parameters, Place, Result};
 use simprove_search::{Method, Problem, Settings, Validation};
 
-pub(crate) use goals::{Quantity, Test};
 pub use goals::{Goal, LimitEstimate, OutputLimit, Sweep, Transform};
+pub(crate) use goals::{Quantity, Test};
 
 /// The most runs that one study may have.
 pub const MAX_RUNS: usize = 50_000_000;
@@ -94,7 +94,7 @@ pub struct Study {
     /// …or at most this share of the mean.
     pub relative_precision: Option<f64>,
     /// Where each key was written.
-    places: IndexMap<&'static str, Place>,
+    pub places: IndexMap<&'static str, Place>,
 }
 
 impl Study {

@@ -9,10 +9,13 @@ use crate::output::Output;
 
 /// Find the best design of a study, with an interval and a verdict on each limit
 #[derive(clap::Args)]
-#[command(visible_alias = "optimise", after_help = "Examples:
+#[command(
+    visible_alias = "optimise",
+    after_help = "Examples:
   simprove optimize study.yaml
   simprove optimize study.yaml --runs 5000 --out monday
-  simprove optimize study.yaml --runs 20000 --out monday --resume")]
+  simprove optimize study.yaml --runs 20000 --out monday --resume"
+)]
 pub struct Arguments {
     /// The study file (YAML or JSON)
     study: PathBuf,
@@ -37,7 +40,9 @@ impl Arguments {
         }
         if self.compute.workers().get() > study.batch {
             let batch = study.batch;
-            output.remark(&format!("note: the search keeps {batch} workers busy; raise `batch` in the study for more"));
+            output.remark(&format!(
+                "note: the search keeps {batch} workers busy; raise `batch` in the study for more"
+            ));
         }
         self.saving.in_folder(&self.study, &self.compute, output, |options| {
             let result = simprove::optimize(&study, &mut { options })?;

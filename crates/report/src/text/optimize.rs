@@ -49,18 +49,30 @@ fn design(page: &mut Page, result: &OptimizationResult) {
     page.block(&format!("{}: {heading}", tally.title));
     let mut table = Table::new(["", "chosen", "today", "unit"]);
     for decision in &result.decisions {
-        let today = result.baseline.as_ref().map(|today| number::value(&today.parameters[&decision.name]));
+        let today =
+            result.baseline.as_ref().map(|today| number::value(&today.parameters[&decision.name]));
         let chosen = number::value(&result.best_parameters[&decision.name]);
-        table.row([&decision.name, &chosen, &today.unwrap_or_default(), decision.unit.as_deref().unwrap_or("")]);
+        table.row([
+            &decision.name,
+            &chosen,
+            &today.unwrap_or_default(),
+            decision.unit.as_deref().unwrap_or(""),
+        ]);
     }
     page.table(&table);
 
     let value = best.value();
     let unit = tally.units.get(&result.metric).map(|unit| format!(" {unit}")).unwrap_or_default();
     let basis = match number::interval(&value) {
-        _ if !best.validated => format!("unvalidated: the mean of {}", counted(value.n, "search run")),
+        _ if !best.validated => {
+            format!("unvalidated: the mean of {}", counted(value.n, "search run"))
+        }
         interval if interval.is_empty() => format!("in {}", counted(value.n, "fresh run")),
-        interval => format!("{} interval {interval}, from {}", tally.confidence, counted(value.n, "fresh run")),
+        interval => format!(
+            "{} interval {interval}, from {}",
+            tally.confidence,
+            counted(value.n, "fresh run")
+        ),
     };
     page.block(&format!("{} = {}{unit}  ({basis})", result.metric, number::mean(&value)));
     if let Some(today) = &result.baseline {
@@ -76,9 +88,18 @@ pub fn gain(result: &OptimizationResult, today: &Baseline) -> String {
     let (gain, before) = (today.gain, today.assessment.best_value);
     let direction = if (gain.mean > 0.0) == result.minimize { "less" } else { "more" };
     let sign = if gain.mean < 0.0 { -1.0 } else { 1.0 };
-    let size = simprove::Estimate { mean: gain.mean.abs(), low: (sign * gain.low).min(sign * gain.high), high: (sign * gain.low).max(sign * gain.high), ..gain };
+    let size = simprove::Estimate {
+        mean: gain.mean.abs(),
+        low: (sign * gain.low).min(sign * gain.high),
+        high: (sign * gain.low).max(sign * gain.high),
+        ..gain
+    };
     let share = 100.0 * size.mean / before;
-    let share = if share > 0.0 && share.is_finite() { format!(" ({}%)", readable(share, 2)) } else { String::new() };
+    let share = if share > 0.0 && share.is_finite() {
+        format!(" ({}%)", readable(share, 2))
+    } else {
+        String::new()
+    };
     let doubt = if size.low > 0.0 { "" } else { ", which may be chance" };
     let limits = match today.assessment.verdict {
         Verdict::Infeasible => " Today's design breaks a limit.",
@@ -94,7 +115,13 @@ fn limits(page: &mut Page, result: &OptimizationResult) {
         let today = result.baseline.as_ref().map(|today| &today.assessment.constraints[i]);
         let today = today.map(|t| format!("{} ({})", number::mean(&t.estimate), t.verdict.word()));
         let (mean, interval) = (number::mean(&limit.estimate), number::interval(&limit.estimate));
-        table.row([&limit.constraint, &mean, &interval, limit.verdict.word(), &today.unwrap_or_default()]);
+        table.row([
+            &limit.constraint,
+            &mean,
+            &interval,
+            limit.verdict.word(),
+            &today.unwrap_or_default(),
+        ]);
     }
     if !result.assessment.constraints.is_empty() {
         page.block("Limits").table(&table);
@@ -106,7 +133,8 @@ fn measured(page: &mut Page, result: &OptimizationResult) {
     let is_cost = |name: &String| result.cost_metrics.contains(name);
     if let [.., revenue, profit] = &result.cost_metrics[..] {
         let earns = all.get(revenue).is_some_and(|revenue| revenue.mean != 0.0);
-        let shown = all.iter().filter(|m| is_cost(m.0) && (earns || m.0 != revenue && m.0 != profit));
+        let shown =
+            all.iter().filter(|m| is_cost(m.0) && (earns || m.0 != revenue && m.0 != profit));
         page.block("Costs").table(&metrics(shown, &result.tally));
     }
     let others = all.iter().filter(|metric| !is_cost(metric.0) && *metric.0 != result.metric);
@@ -120,9 +148,15 @@ fn steps(page: &mut Page, result: &OptimizationResult) {
     let limits = first.limits.keys().map(String::as_str);
     let mut table = Table::new(["", &result.metric].into_iter().chain(limits).chain(["failed"]));
     for step in &result.steps {
-        let name = format!("{} {} → {}", step.decision, number::value(&step.from), number::value(&step.to));
+        let name = format!(
+            "{} {} → {}",
+            step.decision,
+            number::value(&step.from),
+            number::value(&step.to)
+        );
         let changes = [&step.change].into_iter().chain(step.limits.values()).map(number::change);
-        let failures = Some(step.failures).filter(|&count| count > 0).map(|count| count.to_string());
+        let failures =
+            Some(step.failures).filter(|&count| count > 0).map(|count| count.to_string());
         table.row([name].into_iter().chain(changes).chain(failures));
     }
     page.block("One step away, on the same seeds").table(&table);
@@ -145,8 +179,13 @@ pub(super) fn finalists(page: &mut Page, selection: &Selection, metric: &str) {
     let mut finalists: Vec<_> = selection.finalists.iter().collect();
     finalists.sort_by_key(|finalist| finalist.fate as u8);
     for (i, finalist) in finalists.into_iter().take(ROWS).enumerate() {
-        let name = if finalist.name.chars().count() > 60 { format!("finalist {}", i + 1) } else { finalist.name.clone() };
-        let difference = (finalist.fate != Fate::Winner).then(|| number::change(&finalist.difference));
+        let name = if finalist.name.chars().count() > 60 {
+            format!("finalist {}", i + 1)
+        } else {
+            finalist.name.clone()
+        };
+        let difference =
+            (finalist.fate != Fate::Winner).then(|| number::change(&finalist.difference));
         let runs = (finalist.value.n + finalist.failures).to_string();
         table.row([&name, &runs, &difference.unwrap_or_default(), fate(finalist.fate)]);
     }

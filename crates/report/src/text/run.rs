@@ -16,7 +16,10 @@ pub fn run(result: &RunResult) -> String {
     page.table(&metrics(shown.clone(), tally));
     let hidden = result.metrics.len() - shown.count();
     if hidden > 0 {
-        page.block(&format!("{} shown by --metrics NAME or --json.", counted(hidden, "more metric")));
+        page.block(&format!(
+            "{} shown by --metrics NAME or --json.",
+            counted(hidden, "more metric")
+        ));
     }
     page.notes(&result.notes);
     page.finish()

@@ -150,9 +150,12 @@ impl Tally {
     /// A sentence about the failed runs, if there were any.
     pub fn failure_note(&self) -> Option<String> {
         let first = self.failed_runs.first()?;
-        let (runs, values) = (text::counted(self.runs, "run"), crate::describe(first.parameters.iter()));
+        let (runs, values) =
+            (text::counted(self.runs, "run"), crate::describe(first.parameters.iter()));
         let (failures, seed, cause) = (self.failures, first.seed, &first.failure.message);
-        Some(format!("{failures} of {runs} failed, the first with {values} and seed {seed}: {cause}"))
+        Some(format!(
+            "{failures} of {runs} failed, the first with {values} and seed {seed}: {cause}"
+        ))
     }
 }
 
@@ -201,7 +204,9 @@ impl Log {
             let kept = || self.fixed.iter().filter(|fixed| !varied.names.contains(fixed.0));
             let layout = self.layouts.entry(varied.names.clone());
             let index = layout.index();
-            layout.or_insert_with(|| varied.names.iter().chain(kept().map(|f| f.0)).cloned().collect());
+            layout.or_insert_with(|| {
+                varied.names.iter().chain(kept().map(|f| f.0)).cloned().collect()
+            });
             (index, varied.values.iter().chain(kept().map(|fixed| fixed.1)).cloned().collect())
         });
         point
@@ -219,7 +224,8 @@ impl Log {
 
     /// The seed that a run was given.
     pub fn seed(&self, request: Request) -> u64 {
-        self.only_seed.unwrap_or_else(|| self.seeds.get(request.phase.purpose(), request.replication))
+        self.only_seed
+            .unwrap_or_else(|| self.seeds.get(request.phase.purpose(), request.replication))
     }
 
     /// Everything that the model is given at a point.
@@ -237,7 +243,7 @@ impl Log {
     }
 
     pub(crate) fn json(&self, point: Point) -> &str {
-        &self.points.keys()[point.0 as usize]
+        self.points.get_index(point.0 as usize).map_or("", |entry| entry.0)
     }
 
     /// The first replication of a phase's seeds beyond all that were used.
@@ -323,11 +329,13 @@ impl Log {
 
     /// Writes one row for each run.
     pub(crate) fn write_table(&self, path: &Path, study: &Study) -> Result<()> {
-        let varied: IndexSet<&str> = self.layouts.keys().flat_map(|n| n.iter()).map(|n| &**n).collect();
+        let varied: IndexSet<&str> =
+            self.layouts.keys().flat_map(|n| n.iter()).map(|n| &**n).collect();
         let metrics = self.metric_names();
         let goals = study.goals.iter().enumerate().filter(|goal| !metrics.contains(&*goal.1.name));
         let goals: Vec<_> = goals.collect();
-        let mut header: IndexSet<String> = ["run", "phase", "replication", "seed", "status"].map(Into::into).into();
+        let mut header: IndexSet<String> =
+            ["run", "phase", "replication", "seed", "status"].map(Into::into).into();
         let columns = (varied.iter().map(|name| ("parameter", *name)))
             .chain(goals.iter().map(|goal| ("objective", &*goal.1.name)))
             .chain(metrics.iter().map(|name| ("metric", *name)));
@@ -341,7 +349,11 @@ impl Log {
             for (number, run) in self.runs.iter().enumerate() {
                 let Request { point, phase, replication } = run.request;
                 table.whole(number as u64).text(phase.name()).whole(replication.into());
-                table.whole(self.seed(run.request)).text(if run.result.is_ok() { "ok" } else { "failed" });
+                table.whole(self.seed(run.request)).text(if run.result.is_ok() {
+                    "ok"
+                } else {
+                    "failed"
+                });
                 let setting = self.setting(point);
                 for name in &varied {
                     match setting.get(name) {
@@ -350,7 +362,8 @@ impl Log {
                     };
                 }
                 let scored = run.result.as_ref().ok();
-                let objectives = goals.iter().map(|(i, goal)| Some(goal.sign() * scored?.scores[*i]));
+                let objectives =
+                    goals.iter().map(|(i, goal)| Some(goal.sign() * scored?.scores[*i]));
                 let measured = metrics.iter().enumerate().map(|(at, &name)| {
                     let metrics = &scored?.metrics;
                     let in_place = metrics.names.get(at).is_some_and(|known| known == name);
@@ -374,7 +387,11 @@ fn replay_command(source: &Path, parameters: &Setting, seed: u64) -> Option<Stri
     let mut words = vec!["simprove".into(), "run".into(), source.to_str()?.to_owned()];
     for (name, value) in parameters.iter() {
         let plain = value.to_string();
-        let typed = if Value::parse(&plain) == *value { plain } else { serde_json::json!(value).to_string() };
+        let typed = if Value::parse(&plain) == *value {
+            plain
+        } else {
+            serde_json::json!(value).to_string()
+        };
         words.extend(["-p".into(), format!("{name}={typed}")]);
     }
     words.extend(["--run-seed".into(), seed.to_string()]);

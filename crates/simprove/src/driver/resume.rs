@@ -109,7 +109,8 @@ fn agree(a: &Option<Scored>, b: &Option<Scored>) -> bool {
 }
 
 fn may_follow(last: Extent, next: Extent) -> Result<()> {
-    for (key, before, now) in [("runs", last.runs, next.runs), ("budget", last.budget, next.budget)] {
+    for (key, before, now) in [("runs", last.runs, next.runs), ("budget", last.budget, next.budget)]
+    {
         if let Some((before, now)) = before.zip(now).filter(|(before, now)| now < before) {
             let cause = format!("cannot resume: `{key}` has fallen from {before} to {now}");
             return Err(Error::input(cause).fix(format!("set `{key}` to {before} or more")));

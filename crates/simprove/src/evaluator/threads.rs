@@ -127,7 +127,8 @@ impl Evaluator for Threads<'_> {
         let room = self.shared.workers - usize::from(state.caller_helps);
         if state.queue.len() > state.asleep && self.threads.len() < room {
             let (shared, model) = (self.shared.clone(), self.model.clone());
-            let (wanted, is_last) = (self.runners.wanted.clone(), self.threads.len() + 1 == shared.workers);
+            let (wanted, is_last) =
+                (self.runners.wanted.clone(), self.threads.len() + 1 == shared.workers);
             let serve = move || shared.serve(Runners::new(&*model, wanted), is_last);
             match thread::Builder::new().spawn(serve) {
                 Ok(thread) => self.threads.push(thread),

@@ -63,7 +63,8 @@ impl Journal {
             let intact = std::str::from_utf8(&bytes).ok().filter(|line| is_intact(line));
             if number == 1 && (bytes.ends_with(b"\n") || !is_torn_header(&bytes)) {
                 // Before the checksum, so that a newer format is refused by name.
-                let header = read_versioned(&String::from_utf8_lossy(&bytes), FORMAT, VERSION, &place);
+                let header =
+                    read_versioned(&String::from_utf8_lossy(&bytes), FORMAT, VERSION, &place);
                 check(&header?, job, study).map_err(|error| error.at(&self.place()))?;
             }
             match intact {

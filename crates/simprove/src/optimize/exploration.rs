@@ -11,7 +11,7 @@ use simprove_search::{Ask, Record, Search, Settings, Trial};
 
 use super::{Assessment, Evaluation, OptimizationResult, Plan, Sample};
 use crate::selection::Entrant;
-use crate::{Driver, Goal, Log, Named, OutputLimit, Phase, Point, Request, Run, Study};
+use crate::{Driver, Goal, Log, Named, OutputLimit, Phase, Point, Request, Run, Stored, Study};
 
 pub(super) struct Exploration<'a> {
     study: &'a Study,
@@ -43,10 +43,15 @@ impl<'a> Exploration<'a> {
         let mut problem = study.problem(runs, plan.validation)?;
         problem.limits = limits.iter().map(|limit| limit.kind).collect();
         problem.seed = problem.seed.wrapping_add(earlier.len() as u64);
-        let settings = Settings { budget: study.settings.budget.filter(|_| solve == 0), ..study.settings };
+        let settings =
+            Settings { budget: study.settings.budget.filter(|_| solve == 0), ..study.settings };
         let search = Search::new(problem, study.method, &settings)
             .map_err(|error| error.at(&study.place("decisions")))?;
-        let moved = study.limits.iter().zip(limits).map(|(old, new)| old.direction * (old.bound - new.bound));
+        let moved = study
+            .limits
+            .iter()
+            .zip(limits)
+            .map(|(old, new)| old.direction * (old.bound - new.bound));
         let mut exploration = Self {
             study,
             space,
@@ -63,7 +68,11 @@ impl<'a> Exploration<'a> {
             if !designs.contains_key(&point) {
                 designs.insert(point, space.design_of(&log.varied(point).to_map())?);
             }
-            exploration.tell(&Trial { design: designs[&point].clone(), replication }, log, position);
+            exploration.tell(
+                &Trial { design: designs[&point].clone(), replication },
+                log,
+                position,
+            );
         }
         Ok(exploration)
     }
@@ -98,11 +107,14 @@ impl<'a> Exploration<'a> {
             let Some(position) = driver.next_run()? else { break };
             let request = driver.log().runs()[position].request;
             // Trials that ran out of time are passed over.
-            if let Some((_, trial)) = std::iter::from_fn(|| asked.pop_front()).find(|a| a.0 == request) {
+            if let Some((_, trial)) =
+                std::iter::from_fn(|| asked.pop_front()).find(|a| a.0 == request)
+            {
                 self.tell(&trial, driver.log(), position);
             }
             if let Some(elapsed) = driver.watched_for().filter(|&elapsed| elapsed >= show_best_at) {
-                show_best_at = elapsed + (elapsed / 10).clamp(Duration::from_secs(1), Duration::from_secs(30));
+                show_best_at =
+                    elapsed + (elapsed / 10).clamp(Duration::from_secs(1), Duration::from_secs(30));
                 driver.progress().best = self.search.recommend().map(|design| {
                     let mean = self.record(&design).moments(0).mean();
                     (self.space.parameters(&design), self.goal.sign() * mean)
@@ -154,7 +166,12 @@ impl<'a> Exploration<'a> {
     }
 
     /// The result for a design, without the parts that later phases add.
-    pub fn result(&self, driver: &Driver, design: &Design, assessment: Assessment) -> OptimizationResult {
+    pub fn result(
+        &self,
+        driver: &Driver,
+        design: &Design,
+        assessment: Assessment,
+    ) -> OptimizationResult {
         OptimizationResult {
             format: OptimizationResult::format(),
             method: self.study.method.name().into(),

@@ -118,7 +118,12 @@ fn decisions(study: &Study, result: &OptimizationResult) -> Vec<String> {
         0..=6 => items.join(", "),
         count => format!("{} and {} more", items[..5].join(", "), count - 5),
     };
-    let edge = format!("A wider range may hold a better design: {} is at an end.", listed(&at_edge));
+    let edge =
+        format!("A wider range may hold a better design: {} is at an end.", listed(&at_edge));
     let reading = format!("Searched {}.", listed(&guessed));
-    [(at_edge, edge), (guessed, reading)].into_iter().filter(|n| !n.0.is_empty()).map(|n| n.1).collect()
+    [(at_edge, edge), (guessed, reading)]
+        .into_iter()
+        .filter(|n| !n.0.is_empty())
+        .map(|n| n.1)
+        .collect()
 }

@@ -29,7 +29,12 @@ pub(super) struct Plan {
 impl Plan {
     /// Shares out `runs` or, without it, puts the other phases on top of `budget` × `replications`.
     /// Only the `main` solve of a sweep has a baseline and steps.
-    pub fn new(study: &Study, limits: &[OutputLimit], runs: Option<usize>, main: bool) -> Result<Self> {
+    pub fn new(
+        study: &Study,
+        limits: &[OutputLimit],
+        runs: Option<usize>,
+        main: bool,
+    ) -> Result<Self> {
         let stated = study.stated_runs();
         if runs.is_none() && stated > MAX_RUNS / 2 {
             let cause = format!("{} are beyond the limit", text::counted(stated, "run"));
@@ -52,7 +57,8 @@ impl Plan {
             Some(_) => usual.max(for_shares.min(percent(25))),
         });
         if let Some(runs) = runs.filter(|&runs| validation >= runs) {
-            let cause = format!("a validation of {validation} leaves none of {runs} runs to search with");
+            let cause =
+                format!("a validation of {validation} leaves none of {runs} runs to search with");
             return Err(study.place("validation").error(cause).fix("lower it, or raise `runs`"));
         }
 
@@ -66,7 +72,11 @@ impl Plan {
         };
         if validation > 0 {
             let roomy = runs.is_none_or(|runs| runs >= 6 * validation);
-            plan.reserve = if limited && (roomy || percent(25) >= validation && percent(10) >= 15) { validation } else { 0 };
+            plan.reserve = if limited && (roomy || percent(25) >= validation && percent(10) >= 15) {
+                validation
+            } else {
+                0
+            };
         }
         if validation > 1 && main {
             let neighbours = steps::count(study.require_space()?);
@@ -74,7 +84,11 @@ impl Plan {
             let baseline = if runs.is_none() { validation } else { percent(5).max(5) };
             plan.baseline = if study.start.is_some() { baseline.min(validation) } else { 0 };
             plan.useful_steps = neighbours * validation.min(100);
-            let least = (steps::LEAST_RUNS * neighbours).min(percent(if runs.is_none() { 100 } else { 15 }));
+            let least = (steps::LEAST_RUNS * neighbours).min(percent(if runs.is_none() {
+                100
+            } else {
+                15
+            }));
             let usual = percent(if runs.is_none() { 20 } else { 8 });
             plan.steps = usual.max(least).min(plan.useful_steps);
         }
@@ -82,7 +96,8 @@ impl Plan {
 
         // The search keeps at least half of what the validation leaves, and all that it states.
         let beside_validation = runs - validation;
-        let usual = beside_validation.saturating_sub(plan.optional()).max(beside_validation.div_ceil(2));
+        let usual =
+            beside_validation.saturating_sub(plan.optional()).max(beside_validation.div_ceil(2));
         plan.search = match (study.settings.budget, study.method) {
             (Some(_), _) => stated.min(beside_validation),
             (None, Method::Grid) => beside_validation,
@@ -128,7 +143,8 @@ impl Plan {
         let left = left.unwrap_or(usize::MAX);
         let repeat = self.repeat.min(left);
         let spare = (left - repeat).saturating_sub(self.steps) / 2;
-        let baseline = if self.baseline == 0 { 0 } else { self.baseline.max(spare).min(left - repeat) };
+        let baseline =
+            if self.baseline == 0 { 0 } else { self.baseline.max(spare).min(left - repeat) };
         Self { repeat, baseline, ..*self }
     }
 

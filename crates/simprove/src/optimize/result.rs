@@ -59,7 +59,9 @@ impl OptimizationResult {
     pub fn top(&self, count: usize) -> Vec<&Evaluation> {
         let sign = if self.minimize { 1.0 } else { -1.0 };
         let mut designs: Vec<_> = self.history.iter().filter(|e| e.value.is_finite()).collect();
-        designs.sort_by(|a, b| b.feasible.cmp(&a.feasible).then((sign * a.value).total_cmp(&(sign * b.value))));
+        designs.sort_by(|a, b| {
+            b.feasible.cmp(&a.feasible).then((sign * a.value).total_cmp(&(sign * b.value)))
+        });
         designs.truncate(count);
         designs
     }

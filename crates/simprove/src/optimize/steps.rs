@@ -29,7 +29,11 @@ fn moves(decision: &Decision, from: f64) -> Vec<f64> {
                 Some(step) if decision.count() <= Some(100) => decision.nearest(from + way * step),
                 step => {
                     let stride = decision.at_unit(decision.unit_of(from) + way * STRIDE);
-                    if stride == from { decision.nearest(from + way * step.unwrap_or(0.0)) } else { stride }
+                    if stride == from {
+                        decision.nearest(from + way * step.unwrap_or(0.0))
+                    } else {
+                        stride
+                    }
                 }
             })
             .into(),
@@ -48,14 +52,18 @@ pub(super) fn around(
     let space = study.require_space()?;
     let neighbours: Vec<(usize, Design)> = (space.decisions().iter().enumerate())
         .flat_map(|(i, decision)| moves(decision, design[i]).into_iter().map(move |to| (i, to)))
-        .map(|(i, to)| (i, design.iter().enumerate().map(|(j, &x)| if i == j { to } else { x }).collect()))
+        .map(|(i, to)| {
+            (i, design.iter().enumerate().map(|(j, &x)| if i == j { to } else { x }).collect())
+        })
         .filter(|(_, neighbour): &(usize, Design)| space.allows(neighbour))
         .take(runs / LEAST_RUNS)
         .collect();
-    let points: Vec<Point> = neighbours.iter().map(|(_, neighbour)| driver.design(neighbour)).collect();
+    let points: Vec<Point> =
+        neighbours.iter().map(|(_, neighbour)| driver.design(neighbour)).collect();
     let samples = winner.paired(driver, &points, Phase::Step, runs / points.len().max(1))?;
     let step = |((i, neighbour), sample): (&(usize, Design), &Sample)| {
-        let change = |score, sign| sample.less(winner, driver, score, sign).estimate(study.confidence);
+        let change =
+            |score, sign| sample.less(winner, driver, score, sign).estimate(study.confidence);
         let (decision, limits) = (&space.decisions()[*i], winner.limits.iter().enumerate());
         Step {
             decision: decision.name.clone(),

@@ -46,19 +46,31 @@ impl Sample {
     pub fn extend(&mut self, driver: &mut Driver, runs: usize) -> Result<()> {
         let first = driver.log().fresh_replication(Phase::Validation);
         let replications = first..first + runs as u32;
-        let positions = driver.run_all(Request::each(&[self.point], Phase::Validation, replications))?;
+        let positions =
+            driver.run_all(Request::each(&[self.point], Phase::Validation, replications))?;
         self.positions.extend(positions);
         Ok(())
     }
 
     /// Runs other designs on the seeds of this sample's first `runs` runs.
-    pub fn paired(&self, driver: &mut Driver, points: &[Point], phase: Phase, runs: usize) -> Result<Vec<Self>> {
-        let replications: Vec<u32> = self.runs(driver).take(runs).map(|run| run.request.replication).collect();
-        let requests = replications.into_iter().flat_map(|r| Request::each(points, phase, r..r + 1));
+    pub fn paired(
+        &self,
+        driver: &mut Driver,
+        points: &[Point],
+        phase: Phase,
+        runs: usize,
+    ) -> Result<Vec<Self>> {
+        let replications: Vec<u32> =
+            self.runs(driver).take(runs).map(|run| run.request.replication).collect();
+        let requests =
+            replications.into_iter().flat_map(|r| Request::each(points, phase, r..r + 1));
         let positions = driver.run_all(requests)?;
         let sample = |&point: &Point| {
             let own = |&at: &usize| driver.log().runs()[at].request.point == point;
-            Self { positions: positions.iter().copied().filter(own).collect(), ..self.for_point(point) }
+            Self {
+                positions: positions.iter().copied().filter(own).collect(),
+                ..self.for_point(point)
+            }
         };
         Ok(points.iter().map(sample).collect())
     }
@@ -112,16 +124,20 @@ impl Sample {
         let record = self.record(driver);
         let validation = Validation { runs: self.len() + more, confidence: study.confidence };
         let chances = self.limits.iter().enumerate();
-        let chance = chances.map(|(i, limit)| limit.kind.pass_chance(&record.moments(1 + i), validation));
+        let chance =
+            chances.map(|(i, limit)| limit.kind.pass_chance(&record.moments(1 + i), validation));
         if record.unreliable() { 0.0 } else { chance.product() }
     }
 
     pub fn require_success(&self, study: &Study, driver: &Driver) -> Result<()> {
-        let failures: Vec<_> = self.runs(driver).filter_map(|run| run.result.as_ref().err()).collect();
+        let failures: Vec<_> =
+            self.runs(driver).filter_map(|run| run.result.as_ref().err()).collect();
         match failures.first() {
             Some(failure) if failures.len() == self.len() => {
                 let design = crate::describe(driver.log().varied(self.point).iter());
-                let cause = format!("the best design found ({design}) failed in every fresh run: {failure}");
+                let cause = format!(
+                    "the best design found ({design}) failed in every fresh run: {failure}"
+                );
                 let error = Error::new(ErrorKind::Model, cause).at(&study.place("model"));
                 Err(error.fix("mend the model, or narrow the decisions to where it works"))
             }
@@ -132,11 +148,14 @@ impl Sample {
     pub fn assess(&self, study: &Study, driver: &Driver) -> Assessment {
         const KEPT_OUTCOMES: usize = 2000;
         let sign = study.goals[0].sign();
-        let outcomes: Vec<f64> = self.runs(driver).filter_map(|run| Some(sign * run.scores()?[0])).collect();
+        let outcomes: Vec<f64> =
+            self.runs(driver).filter_map(|run| Some(sign * run.scores()?[0])).collect();
         let value = outcomes.iter().copied().collect::<Moments>().estimate(study.confidence);
         let mut metrics = driver.log().estimates(self.positions.iter().copied(), study.confidence);
         if !self.fresh {
-            metrics.values_mut().for_each(|metric| (metric.low, metric.high) = (f64::NAN, f64::NAN));
+            metrics
+                .values_mut()
+                .for_each(|metric| (metric.low, metric.high) = (f64::NAN, f64::NAN));
         }
         let constraints = self.limit_estimates(study, driver);
         Assessment {

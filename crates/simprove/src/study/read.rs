@@ -72,7 +72,8 @@ pub(super) fn study(node: &Node, model: Option<Arc<dyn Model>>) -> Result<Study>
         Some((_, node)) => (Some(Space::from_node(node, info)?), false),
         None => (None, false),
     };
-    let metrics = fields.at_most_one(&["metrics", "outputs"])?.map_or(&[][..], |m| m.1.one_or_many());
+    let metrics =
+        fields.at_most_one(&["metrics", "outputs"])?.map_or(&[][..], |m| m.1.one_or_many());
     let mut study = Study {
         source: node.place.file.as_deref().map(Into::into),
         name: fields.read("name", Node::text)?,
@@ -107,7 +108,10 @@ pub(super) fn study(node: &Node, model: Option<Arc<dyn Model>>) -> Result<Study>
         max_replications: count("max_replications", 2)?.unwrap_or(10_000),
         precision: fields.read("precision", Node::positive)?,
         relative_precision: fields.read("relative_precision", Node::positive)?,
-        places: KEYS.iter().filter_map(|&key| Some((key, fields.get(key)?.place.clone()))).collect(),
+        places: KEYS
+            .iter()
+            .filter_map(|&key| Some((key, fields.get(key)?.place.clone())))
+            .collect(),
         model,
     };
     let decided = study.space.as_ref().map(Space::names).unwrap_or_default();
@@ -140,7 +144,8 @@ fn setting(node: &Node, model: &ModelInfo) -> Result<Parameters> {
 
 /// A grid's lists as decisions, where two numbers would otherwise be a doubtful range.
 fn as_choices(grid: &Node) -> Result<Node> {
-    let map = |place: &_, entries| Node { place: Clone::clone(place), content: Content::Map(entries) };
+    let map =
+        |place: &_, entries| Node { place: Clone::clone(place), content: Content::Map(entries) };
     let decision = |entry: &Entry| {
         let content = Content::List(entry.value.one_or_many().to_vec());
         let value = Node { place: entry.value.place.clone(), content };
@@ -221,10 +226,12 @@ fn provable(limit: OutputLimit) -> Result<OutputLimit> {
 fn start(node: &Node, study: &Study) -> Result<Design> {
     let (space, info) = (study.require_space()?, study.model.info());
     let decided = space.names();
-    let default = |name: &String| Some((name.clone(), info.parameter(name).ok()??.default.clone()?));
+    let default =
+        |name: &String| Some((name.clone(), info.parameter(name).ok()??.default.clone()?));
     let mut values: Parameters = decided.iter().filter_map(default).collect();
     for entry in node.entries()? {
-        let found = names::find("decision", &entry.key, &decided).map_err(|e| e.at(&entry.place))?;
+        let found =
+            names::find("decision", &entry.key, &decided).map_err(|e| e.at(&entry.place))?;
         values.insert(decided[found].clone(), entry.value.value());
     }
     let design = space.design_of(&values).map_err(|error| error.context("`start`"))?;
