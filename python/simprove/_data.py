@@ -7,6 +7,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from simprove._native import report
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -44,7 +46,7 @@ class Result:
 
     def format(self) -> str:
         """The result as the command line prints it."""
-        raise NotImplementedError
+        return report.text(self._json())
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the result, as strict JSON data."""
@@ -65,4 +67,12 @@ class Result:
     def _repr_html_(self) -> str:
         from html import escape
 
-        return f"<pre>{escape(self.format())}</pre>{html_table(self.rows())}"
+        return f"<pre>{escape(self.format())}</pre>{html_table(self._notebook_rows())}"
+
+    def _notebook_rows(self) -> list[dict[str, Any]]:
+        return self.rows()
+
+    def _json(self) -> str:
+        import json
+
+        return json.dumps(self._data)

@@ -18,6 +18,34 @@ pub fn node(object: &Bound<PyAny>) -> PyResult<Node> {
     nested(object, MAX_DEPTH)
 }
 
+/// The keys of a study from the arguments of a call. An error names the argument where it would
+/// name the line of a file.
+pub fn arguments(keys: &Bound<PyAny>) -> PyResult<Node> {
+    fn locate(node: &mut Node, place: &Place) {
+        node.place = place.clone();
+        match &mut node.content {
+            Content::List(items) => items.iter_mut().for_each(|item| locate(item, place)),
+            Content::Map(entries) => entries.iter_mut().for_each(|entry| {
+                entry.place = place.clone();
+                locate(&mut entry.value, place);
+            }),
+            Content::Null | Content::Scalar(_) => {}
+        }
+    }
+    let mut keys = node(keys)?;
+    if let Content::Map(entries) = &mut keys.content {
+        for Entry { key, value, .. } in entries {
+            let argument = match key.as_str() {
+                "decisions" => "ranges",
+                "minimize" | "maximize" => "metric",
+                same => same,
+            };
+            locate(value, &Place::file(format!("`{argument}`")));
+        }
+    }
+    Ok(keys)
+}
+
 fn nested(object: &Bound<PyAny>, depth: usize) -> PyResult<Node> {
     let Some(depth) = depth.checked_sub(1) else {
         return Err(ConfigError::new_err(format!("a value is nested over {MAX_DEPTH} deep")));

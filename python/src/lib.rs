@@ -1,9 +1,16 @@
 //! The native part of the Python package: one submodule of `simprove._native` per feature.
 
+mod command;
 pub mod convert;
 mod costs;
 pub mod errors;
+mod executor;
+mod function;
 pub mod interrupt;
+mod job;
+mod model;
+mod optimize;
+mod report;
 
 use pyo3::prelude::*;
 
@@ -11,7 +18,12 @@ type Register = fn(&Bound<PyModule>) -> PyResult<()>;
 
 #[rustfmt::skip]
 const SUBMODULES: &[(&str, Register)] = &[
+    ("command", command::register),
     ("costs", costs::register),
+    ("job", job::register),
+    ("model", model::register),
+    ("optimize", optimize::register),
+    ("report", report::register),
 ];
 
 #[pymodule]

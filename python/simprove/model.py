@@ -1,0 +1,267 @@
+"""Models: a Python function, a flowchart, a built-in model or another program."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import numbers
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from simprove._data import html_table, real
+from simprove._native.model import Runnable
+from simprove.errors import ConfigError
+
+ModelFunction: TypeAlias = Callable[[dict[str, Any], int], Any]
+Kind: TypeAlias = Literal["int", "float", "probability", "bool", "str", "any"]
+
+_KINDS: dict[type, Kind] = {bool: "bool", int: "int", float: "float", str: "str"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One input of a model. Without a `default`, every job must give it a value."""
+
+    name: str
+    default: Any = None
+    kind: Kind = "any"
+    low: float | None = None
+    high: float | None = None
+    choices: Sequence[Any] = ()
+    description: str | None = None
+    unit: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The parameter as plain data."""
+        return {**vars(self), "choices": list(self.choices or ())}
+
+
+@dataclass(frozen=True)
+class SimulationResult:
+    """What one run measured, and what it was given."""
+
+    metrics: dict[str, float]
+    parameters: dict[str, Any]
+    seed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """The run as plain data."""
+        return dataclasses.asdict(self)
+
+    def _repr_html_(self) -> str:
+        rows = [{"metric": name, "value": value} for name, value in self.metrics.items()]
+        return html_table(rows, 100)
+
+
+class Model:
+    """A function `f(params, seed)` with its parameters declared.
+
+    Every job also takes the bare function. It returns a dict of metrics, or one number, which is
+    the metric "value". Declaring its parameters gives them defaults, and has names and ranges
+    checked before a run is spent.
+
+    `parameters` is a list of `Parameter`, or maps each name to a default, to one of the types
+    `int`, `float`, `bool` and `str`, or to a dict of the fields of `Parameter`.
+
+    >>> model = Model(lambda p, seed: p["a"] * p["x"], parameters={"a": 2.0, "x": float})
+    >>> model.simulate({"x": 3}).metrics
+    {'value': 6.0}
+    """
+
+    name: str
+    description: str
+    #: The declared parameters by name; empty if the model takes whatever it is given.
+    parameters: dict[str, Parameter]
+
+    def __init__(
+        self,
+        function: ModelFunction,
+        parameters: Mapping[str, Any] | Sequence[Parameter] | None = None,
+        *,
+        name: str | None = None,
+        description: str = "",
+    ) -> None:
+        if not callable(function):
+            raise ConfigError(
+                f"{function!r} is not a model\n"
+                "  fix: give a function `f(params, seed)`, or the result of `load_model`"
+            )
+        if isinstance(parameters, Mapping):
+            parameters = [_parameter(*entry) for entry in parameters.items()]
+        self.function = function
+        self.name = name or str(getattr(function, "__name__", type(function).__name__))
+        self.description = description
+        self.parameters = {parameter.name: parameter for parameter in parameters or ()}
+        self._objects: dict[str, Any] = {}
+        if self.parameters:
+            self._runnable()
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The value of each parameter that has a default."""
+        return {name: p.default for name, p in self.parameters.items() if p.default is not None}
+
+    def simulate(
+        self, params: Mapping[str, Any] | None = None, *, seed: int = 0
+    ) -> SimulationResult:
+        """One run, with every metric. A run that fails raises `ModelError`."""
+        if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**64:
+            raise ConfigError(f"the seed is {seed!r}\n  fix: give a whole number from 0 up")
+        model, values = self._holding(params or {})
+        metrics = model._runnable().simulate(values, seed)
+        return SimulationResult(metrics, {**self.defaults, **(params or {})}, seed)
+
+    def __call__(self, params: dict[str, Any], seed: int) -> Any:
+        """Calls the function, with defaults for the parameters that are left out."""
+        return self.function({**self.defaults, **params, **self._objects}, seed)
+
+    def __getstate__(self) -> dict[str, Any] | str:
+        # `pickle` finds a function by its name, which a lambda or a closure does not have.
+        if "<" not in getattr(self.function, "__qualname__", ""):
+            return vars(self)
+        from simprove._shipping import pack
+
+        return pack(vars(self))
+
+    def __setstate__(self, state: dict[str, Any] | str) -> None:
+        from simprove._shipping import unpack
+
+        vars(self).update(unpack(state) if isinstance(state, str) else state)
+
+    def __copy__(self) -> Model:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}({', '.join(self.parameters)})>"
+
+    def _repr_html_(self) -> str | None:
+        rows = [{k: v for k, v in p.items() if v not in (None, [])} for p in self._declared or ()]
+        return html_table(rows, 100) if rows else None
+
+    @property
+    def _declared(self) -> list[dict[str, Any]] | None:
+        """The parameters as the native part reads them. It needs no default but a plain one."""
+        declared = [parameter.to_dict() for parameter in self.parameters.values()]
+        return [{**p, "default": _plain(p["default"])} for p in declared] or None
+
+    def _holding(self, values: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
+        """Arrays, tables and other objects reach a function as they are, not through JSON.
+
+        Returns a model that supplies those among `values`, and `values` with labels for them.
+        """
+        if not isinstance(values, Mapping):
+            raise ConfigError(f"{values!r} is not a dict of parameter values")
+        plain = {name: _plain(value) for name, value in values.items()}
+        model = copy.copy(self)
+        model._objects = self._objects | {k: v for k, v in values.items() if plain[k] is not v}
+        return model, plain
+
+    def _runnable(
+        self, *, apart: bool = False, timeout: float | None = None, identified: bool = False
+    ) -> Runnable:
+        """The model for one job: in other processes if `apart` or if runs may have to be ended."""
+        identity = self.name
+        if identified:
+            from simprove._fingerprint import fingerprint
+
+            identity = f"{self.name}@{fingerprint(self.function)}"
+        function = self if self.parameters or self._objects else self.function
+        runnable = Runnable.function(function, self.name, identity, self._declared)
+        if not apart and timeout is None:
+            return runnable
+        from simprove._shipping import pack
+
+        module_path = [os.fspath(folder) for folder in sys.path]
+        return runnable.in_processes(pack(function), sys.executable, module_path, timeout)
+
+
+class LoadedModel(Model):
+    """What `load_model` returns. It is pickled as its source, and loaded again from there."""
+
+    #: Every metric it can measure; empty if only a run will tell.
+    metrics: list[str]
+    #: Named parameter sets.
+    presets: dict[str, dict[str, Any]]
+
+    def __init__(self, source: str | Mapping[str, Any], fingerprint: str | None = None) -> None:
+        self.source = source
+        self._loaded = Runnable.load(source, None, sys.executable)
+        info = self._loaded.info()
+        self._fingerprint, self._native = info["fingerprint"], info["native"]
+        if fingerprint not in (None, self._fingerprint):
+            raise ConfigError(f"{source} has changed since it was loaded\n  fix: load it again")
+        self.name, self.description = info["name"], info["description"] or ""
+        self.metrics, self.presets = info["metrics"] or [], info["presets"]
+        self.parameters = {p["name"]: _read_parameter(p) for p in info["parameters"] or ()}
+
+    def __call__(self, params: dict[str, Any], seed: int) -> dict[str, float]:
+        """The metrics of one run."""
+        return self._loaded.simulate(params, seed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LoadedModel, (self.source, self._fingerprint)
+
+    def _holding(self, values: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
+        return self, dict(values)
+
+    def _runnable(
+        self, *, apart: bool = False, timeout: float | None = None, identified: bool = False
+    ) -> Runnable:
+        if timeout is None or self._native:
+            return self._loaded
+        return Runnable.load(self.source, timeout, sys.executable)
+
+
+def load_model(source: str | os.PathLike[str] | Mapping[str, Any]) -> LoadedModel:
+    """Loads whatever the key `model` of a study file may hold.
+
+    That is a flowchart file, `"builtin:mmc"`, `"clinic.py:clinic"`, or a dict such as
+    `{"command": ["./sim", "{seed}"]}` or `{"worker": ["julia", "sim.jl"]}`.
+    """
+    if isinstance(source, Mapping):
+        return LoadedModel(source)
+    name = os.fspath(source)
+    return LoadedModel(name if name.lower().startswith("builtin:") else os.path.abspath(name))
+
+
+ModelLike: TypeAlias = Model | ModelFunction | str | os.PathLike[str]
+
+
+def as_model(model: ModelLike) -> Model:
+    """A `Model` for whatever a job accepts as one."""
+    if isinstance(model, Model):
+        return model
+    return load_model(model) if isinstance(model, str | os.PathLike) else Model(model)
+
+
+def _plain(value: Any) -> Any:
+    """A number, a word or `None` itself, and a short label for anything else."""
+    if value is None or isinstance(value, str | numbers.Real):
+        return value
+    label = repr(value) if isinstance(value, list | tuple | dict) and len(value) < 50 else ""
+    return label if 0 < len(label) < 500 and " at 0x" not in label else f"<{type(value).__name__}>"
+
+
+def _parameter(name: str, given: Any) -> Parameter:
+    if isinstance(given, Parameter):
+        return dataclasses.replace(given, name=name)
+    if isinstance(given, type) and given in _KINDS:
+        return Parameter(name, kind=_KINDS[given])
+    fields = {field.name for field in dataclasses.fields(Parameter)} - {"name"}
+    if isinstance(given, Mapping) and given and fields.issuperset(given):
+        return Parameter(name, **given)
+    # A default written `1` does not say that the parameter is whole: its range will.
+    kind = "any" if type(given) is int else _KINDS.get(type(given), "any")
+    return Parameter(name, given, kind)
+
+
+def _read_parameter(stored: dict[str, Any]) -> Parameter:
+    default = stored["default"]
+    if isinstance(default, dict) and "$real" in default:
+        default = real(default["$real"])
+    return Parameter(**{**stored, "default": default, "choices": tuple(stored["choices"])})
