@@ -14,8 +14,8 @@ use crate::assert_refused;
 
 /// The cases that we answer otherwise on purpose.
 const DEPARTURES: [(&[&str], &str); 2] = [
-    (&[], "a crossing beyond the declared budget is censored in data profiles too"),
-    (&[], "the `simopt` quantile stays within the sample"),
+    (&["219"], "a crossing beyond the declared budget is censored in data profiles too"),
+    (&["343"], "the `simopt` quantile stays within the sample"),
 ];
 
 fn folder() -> Option<PathBuf> {
@@ -97,22 +97,22 @@ fn agree(ours: &Json, theirs: &Json) -> bool {
     }
 }
 
-/// Limits differ by Monte-Carlo error: under a fraction of the band's width that falls as 1/√B.
-fn bands_agree(ours: &Json, theirs: &Json, resamples: f64) -> bool {
-    let limits = |result: &Json, side: &str| -> Vec<f64> {
-        from_value(result[side]["y"].clone())
-            .unwrap_or_else(|_| vec![result[side].as_f64().unwrap()])
+/// Their limits must lie between ours for tails four standard errors smaller and larger.
+fn bands_agree(case: &Json, answer: impl Fn(&Json) -> Json) -> bool {
+    let (args, theirs) = (&case["args"], &case["result"]);
+    let tail = (1.0 - args["level"].as_f64().unwrap()) / 2.0;
+    let error = (tail * (1.0 / args["b"].as_f64().unwrap() + 1e-4)).sqrt();
+    let [outer, inner] = [tail - 4.0 * error, tail + 4.0 * error].map(|tail| {
+        let mut args = args.clone();
+        (args["level"], args["b"]) = (json!(1.0 - 2.0 * tail), json!(10_000));
+        answer(&args)
+    });
+    let limits = |side: &Json| -> Vec<f64> {
+        from_value(side["y"].clone()).unwrap_or_else(|_| vec![side.as_f64().unwrap()])
     };
-    let [low, high, their_low, their_high] =
-        [(ours, "lo"), (ours, "hi"), (theirs, "lo"), (theirs, "hi")]
-            .map(|(r, side)| limits(r, side));
-    let close = |i: usize| {
-        let allowed = 1e-12 + 6.0 / resamples.sqrt() * (their_high[i] - their_low[i]);
-        (low[i] - their_low[i]).abs() <= allowed && (high[i] - their_high[i]).abs() <= allowed
-    };
-    agree(&ours["lo"]["x"], &theirs["lo"]["x"])
-        && agree(&ours["point"], &theirs["point"])
-        && (0..low.len()).all(close)
+    let ascending = [&outer["lo"], &theirs["lo"], &inner["lo"], &inner["hi"], &theirs["hi"], &outer["hi"]];
+    let in_order = ascending.map(limits).is_sorted_by(|a, b| a.iter().zip(b).all(|(a, b)| *a <= b + 1e-12));
+    in_order && agree(&inner["lo"]["x"], &theirs["lo"]["x"]) && agree(&inner["point"], &theirs["point"])
 }
 
 #[test]
@@ -133,13 +133,11 @@ fn every_recorded_case_is_reproduced_or_is_a_listed_departure() {
         let runs: Result<Vec<&Run>> =
             stems.iter().map(|stem| loaded[stem].as_ref().map_err(Clone::clone)).collect();
         let (function, theirs) = (case["function"].as_str().unwrap(), &case["result"]);
-        let same = match (
-            runs.and_then(|runs| answer(function, &runs, &case["args"])),
-            case["args"]["b"].as_f64(),
-        ) {
-            (Err(_), _) => case["refused"].is_string(),
-            (Ok(ours), Some(resamples)) => bands_agree(&ours, theirs, resamples),
-            (Ok(ours), None) => agree(&ours, theirs),
+        let answer = |args: &Json| answer(function, runs.as_ref().map_err(Clone::clone)?, args);
+        let same = match answer(&case["args"]) {
+            Err(_) => case["refused"].is_string(),
+            Ok(_) if function.starts_with("bootstrap") => bands_agree(case, |args| answer(args).unwrap()),
+            Ok(ours) => agree(&ours, theirs),
         };
         differing.extend((!same).then(|| case["id"].as_str().unwrap()));
     }
