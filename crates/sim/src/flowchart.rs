@@ -17,9 +17,10 @@ use indexmap::IndexMap;
 use simprove_core::distribution::Columns;
 use simprove_core::document::{Fields, Node};
 use simprove_core::{
-    Metrics, Model, ModelInfo, Outcome, Parameters, Result, Runner, Value, names, random,
+    Metrics, Model, ModelInfo, Outcome, Parameters, Result, Runner, Value, random,
 };
 
+use crate::lookup::find;
 use metrics::Metric;
 use plan::Plan;
 use run::Run;
@@ -104,8 +105,8 @@ impl Flowchart {
         self.info.outputs = match fields.get("outputs") {
             None => metrics::shown_by_default(&self.plan),
             Some(outputs) => {
-                let spelt = |output: &Node| match self.metric(&output.text()?) {
-                    Ok((name, _)) => Ok(name.clone()),
+                let spelt = |output: &Node| match find("metric", &output.text()?, &self.metrics) {
+                    Ok(found) => Ok(self.metrics.keys()[found].clone()),
                     Err(error) => Err(error.at(&output.place)),
                 };
                 outputs.one_or_many().iter().map(spelt).collect::<Result<_>>()?
@@ -123,14 +124,6 @@ impl Flowchart {
         let content = format!("{}{}", self.flow.to_json(), self.columns.fingerprint());
         self.info.fingerprint = random::fingerprint(content.as_bytes());
         Ok(())
-    }
-
-    fn metric(&self, name: &str) -> Result<(&String, &Metric)> {
-        self.metrics.get_key_value(name).map(Ok).unwrap_or_else(|| {
-            let known: Vec<&String> = self.metrics.keys().collect();
-            let found = names::find("metric", name, &known)?;
-            Ok((known[found], &self.metrics[found]))
-        })
     }
 
     /// The tables under these values of all the parameters.
@@ -154,10 +147,10 @@ impl Model for Flowchart {
     }
 
     fn runner(&self, inputs: &[String], wanted: &[String]) -> Result<Box<dyn Runner + '_>> {
-        let known: Vec<&String> = self.defaults.keys().collect();
-        let inputs = inputs.iter().map(|name| names::find("parameter", name, &known));
+        let inputs = inputs.iter().map(|name| find("parameter", name, &self.defaults));
         let inputs = inputs.collect::<Result<_>>()?;
-        let metrics = wanted.iter().map(|name| Ok(*self.metric(name)?.1));
+        let metrics =
+            wanted.iter().map(|name| Ok(self.metrics[find("metric", name, &self.metrics)?]));
         let metrics: Vec<Metric> = metrics.collect::<Result<_>>()?;
         Ok(Box::new(FlowchartRunner {
             flowchart: self,

@@ -22,7 +22,7 @@ use simprove_core::{Error, Result};
 /// The most events in one run.
 pub const MAX_EVENTS: u64 = 200_000_000;
 /// The most entities or processes in existence at one time.
-pub const MAX_PRESENT: usize = 4_000_000;
+pub const MAX_PRESENT: usize = 2_000_000;
 /// The most observations that one run keeps for quantiles and deviations.
 pub const MAX_OBSERVATIONS: usize = 32_000_000;
 
@@ -155,7 +155,7 @@ impl Kernel {
         })
     }
 
-    fn is_crowded(&self) -> bool {
+    pub fn is_crowded(&self) -> bool {
         self.tasks.len() + self.controls.len() > MAX_PRESENT
     }
 

@@ -138,6 +138,10 @@ impl Tally {
         self.count
     }
 
+    pub fn sum(&self) -> f64 {
+        self.sum
+    }
+
     /// How many observations are held in memory.
     pub fn kept(&self) -> usize {
         self.values.len()

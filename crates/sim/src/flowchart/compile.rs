@@ -1,11 +1,11 @@
 //! From a flowchart's tree to its tables, refusing whatever cannot be run.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use simprove_core::distribution::{Columns, Distribution};
 use simprove_core::document::{Content, Entry, Fields, Node};
 use simprove_core::random::StreamKey;
 use simprove_core::text::readable;
-use simprove_core::{Parameters, Place, Result, names};
+use simprove_core::{Parameters, Place, Result};
 
 use super::plan::{
     Arrivals, Batch, Draw, Next, Plan, Request, Resource, STANDARD_SINKS, Source, Station, Step,
@@ -13,6 +13,7 @@ use super::plan::{
 };
 use super::{parameters, routing};
 use crate::kernel::MAX_CAPACITY;
+use crate::lookup::find;
 use crate::{Claim, Discipline, MAX_EVENTS, MAX_PRESENT, ResourcePlan, Timetable};
 
 /// The most resources, sources, stations, sinks or branches of one station.
@@ -50,8 +51,8 @@ pub fn compile(flow: &Node, values: &Parameters, columns: &Columns) -> Result<Pl
     let (resources, stations) = (few(resources.entries()?, flow)?, few(stations.entries()?, flow)?);
     let mut compiler = Compiler {
         columns,
-        resources: resources.iter().map(|entry| entry.key.clone()).collect(),
-        targets: stations.iter().map(|entry| entry.key.clone()).collect(),
+        resources: resources.iter().map(|entry| (entry.key.clone(), ())).collect(),
+        targets: stations.iter().map(|entry| (entry.key.clone(), ())).collect(),
         stations: stations.len(),
         sources: IndexSet::new(),
         entities: IndexSet::new(),
@@ -78,9 +79,9 @@ pub fn compile(flow: &Node, values: &Parameters, columns: &Columns) -> Result<Pl
 
 struct Compiler<'a> {
     columns: &'a Columns,
-    resources: IndexSet<String>,
+    resources: IndexMap<String, ()>,
     /// The stations, of which there are `stations`, and then the sinks.
-    targets: IndexSet<String>,
+    targets: IndexMap<String, ()>,
     stations: usize,
     sources: IndexSet<String>,
     entities: IndexSet<String>,
@@ -112,12 +113,12 @@ impl Compiler<'_> {
             {
                 continue;
             }
-            if let Some(station) = stations.get(self.targets.insert_full(name).0) {
+            if let Some(station) = stations.get(self.targets.insert_full(name, ()).0) {
                 let cause = format!("`{}` is both a station and a sink", station.key);
                 return Err(station.place.error(cause).fix("rename the station"));
             }
         }
-        self.plan.sinks = self.targets.iter().skip(self.stations).cloned().collect();
+        self.plan.sinks = self.targets.keys().skip(self.stations).cloned().collect();
         Ok(())
     }
 
@@ -254,8 +255,8 @@ impl Compiler<'_> {
         };
         let (duration, request) = match kind {
             ("resource", resource) => {
-                let resource =
-                    find("resource", &resource.text()?, &self.resources, &resource.place)?;
+                let resource = find("resource", &resource.text()?, &self.resources)
+                    .map_err(|error| error.at(&resource.place))?;
                 let claim = Claim {
                     units: fields.read("units", |units| count(units, 1))?.unwrap_or(1),
                     priority: fields.read("priority", Node::finite)?.unwrap_or(0.0),
@@ -280,7 +281,8 @@ impl Compiler<'_> {
 
     fn next(&mut self, fields: &Fields, key: StreamKey) -> Result<Next> {
         let routes = routing::read(fields.require("next")?, |name, place| {
-            let found = find("station or sink", name, &self.targets, place)?;
+            let found =
+                find("station or sink", name, &self.targets).map_err(|error| error.at(place))?;
             Ok(match found.checked_sub(self.stations) {
                 None => Target::Station(found as u32),
                 Some(sink) => Target::Sink(sink as u32),
@@ -338,12 +340,6 @@ fn check_arrivals(plan: &Plan) -> Result<()> {
 
 fn key(purpose: &str, name: &str) -> StreamKey {
     StreamKey::new(&format!("{purpose}:{name}"))
-}
-
-fn find(what: &str, name: &str, known: &IndexSet<String>, place: &Place) -> Result<usize> {
-    known.get_index_of(name).map(Ok).unwrap_or_else(|| {
-        names::find(what, name, &known.iter().collect::<Vec<_>>()).map_err(|error| error.at(place))
-    })
 }
 
 fn few<'a, T>(parts: &'a [T], whole: &Node) -> Result<&'a [T]> {

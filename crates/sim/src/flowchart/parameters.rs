@@ -2,7 +2,9 @@
 
 use indexmap::IndexMap;
 use simprove_core::document::{Content, Entry, Fields, Node};
-use simprove_core::{Kind, ModelInfo, Parameter, Parameters, Place, Result, Value, names};
+use simprove_core::{Kind, ModelInfo, Parameter, Parameters, Place, Result, Value};
+
+use crate::lookup::find;
 
 /// The keys under which `$name` stands for a value.
 const FILLED: [&str; 6] = ["duration", "warmup", "resources", "sources", "stations", "sinks"];
@@ -145,15 +147,10 @@ fn referred<T>(node: &Node, known: &IndexMap<String, T>) -> Result<Option<usize>
     let Some(name) = node.as_text().and_then(|text| text.strip_prefix('$')) else {
         return Ok(None);
     };
-    let found = known.get_index_of(name).map(Ok).unwrap_or_else(|| {
-        let error = match names::find("parameter", name, &known.keys().collect::<Vec<_>>()) {
-            Ok(found) => return Ok(found),
-            Err(error) => error.at(&node.place),
-        };
-        let sum = name.contains(['+', '*', '/']) || name.contains(" -");
-        Err(if sum { error.fix("a flowchart does no arithmetic: add a parameter") } else { error })
-    });
-    found.map(Some)
+    find("parameter", name, known).map(Some).map_err(|error| {
+        let (error, sum) = (error.at(&node.place), name.contains(['+', '*', '/', ' ']));
+        if sum { error.fix("a flowchart does no arithmetic: add a parameter") } else { error }
+    })
 }
 
 /// A copy of `node` with each `$name` replaced by its value.
