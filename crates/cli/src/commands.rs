@@ -1,24 +1,44 @@
 //! One module for each command.
 
-mod optimize;
-mod run;
-
 use clap::Subcommand;
 use simprove::Result;
 
 use crate::output::Output;
 
-#[derive(Subcommand)]
-pub enum Command {
-    Optimize(optimize::Arguments),
-    Run(run::Arguments),
+mod check;
+mod compare;
+mod completions;
+mod init;
+mod list;
+mod optimize;
+mod run;
+mod schema;
+
+macro_rules! commands {
+    ($($variant:ident: $module:ident,)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($variant($module::Arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self, output: &Output) -> Result<()> {
+                match self {
+                    $(Self::$variant(arguments) => arguments.run(output),)*
+                }
+            }
+        }
+    };
 }
 
-impl Command {
-    pub fn run(self, output: &Output) -> Result<()> {
-        match self {
-            Self::Optimize(arguments) => arguments.run(output),
-            Self::Run(arguments) => arguments.run(output),
-        }
-    }
+// In the order of `--help`.
+commands! {
+    Init: init,
+    Check: check,
+    Run: run,
+    Optimize: optimize,
+    Compare: compare,
+    List: list,
+    Schema: schema,
+    Completions: completions,
 }

@@ -1,9 +1,26 @@
 //! Results as text for a terminal: one function for each job.
 
+mod check;
+mod compare;
 mod optimize;
 mod page;
 mod run;
 
+use simprove::core::Place;
+use simprove::{Result, Saved};
+
+pub use check::{check, list};
+pub use compare::{compare, selection};
 pub use optimize::{fate, gain, optimize};
 pub use page::{Page, Table};
 pub use run::run;
+
+/// The text for the JSON of any result.
+pub fn any(json: &str) -> Result<String> {
+    Ok(match Saved::from_json(json, &Place::default())? {
+        Saved::Optimize(result) => optimize(&result),
+        Saved::Run(result) => run(&result),
+        Saved::Compare(result) => compare(&result),
+        Saved::Select(result) => selection(&result),
+    })
+}

@@ -109,7 +109,8 @@ fn draw(space: &Space, stream: &mut Stream) -> Option<Design> {
     uniform(space, stream).or_else(|| repair(space, &random_point(space, stream), None, stream))
 }
 
-fn every_design(space: &Space) -> Option<impl Iterator<Item = Design>> {
+/// Every design that keeps the rules, unless the space has too many to list.
+pub fn every_design(space: &Space) -> Option<impl Iterator<Item = Design>> {
     space.count().filter(|&count| count <= MAX_LISTED)?;
     let values = |d: &Decision| (0..d.count().unwrap_or(1)).map(|index| d.nth(index)).collect();
     Some(combinations(space, space.decisions().iter().map(values).collect()))

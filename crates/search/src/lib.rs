@@ -12,6 +12,7 @@ mod search;
 mod solvers;
 mod standing;
 
+pub use allowed::every_design;
 pub use ledger::{Ledger, Record, Scores};
 pub use limit::{Limit, Validation, Verdict};
 pub use search::{Ask, Problem, Search, Solver, Step, Trial};

@@ -4,9 +4,12 @@
 //! it with [`Options`] that say where to run, and returns plain data. Implement [`Model`], or wrap a
 //! function in [`FnModel`], to bring your own simulation.
 
+mod check;
+mod compare;
 mod driver;
 mod evaluator;
 pub mod folder;
+mod init;
 mod journal;
 mod load;
 mod named;
@@ -34,20 +37,25 @@ pub use simprove_search::contest::Fate;
 pub use simprove_search::{Method, Verdict};
 pub use simprove_sim as sim;
 
+pub use check::{Catalogue, Checked, Listed, ModelSummary, catalogue, check};
+pub use compare::{
+    Comparison, Difference, Scenario, SelectionResult, Spread, compare, select_best,
+};
 pub use driver::{Driver, FailedRun, Log, Phase, Point, Request, Run, Tally, drive};
 pub use evaluator::{Evaluator, Task};
+pub use init::init;
 pub use load::{builtin_names, load_model, read_model};
 pub use named::{Named, Setting, describe};
 pub use objective::Objective;
+pub use optimize::optimize;
 pub use optimize::{Assessment, Baseline, Evaluation, OptimizationResult, Step, SweepPoint};
-pub use optimize::{check_optimization, optimize};
 pub use optimizer::{Optimizer, Trial};
 pub use options::{Interrupt, MakeEvaluator, Options, Progress, Workers};
 pub use run::{RunResult, RunSettings, run};
 pub use scorer::{Scored, Scorer};
 pub use selection::{Finalist, Selection};
-pub use stored::Stored;
-pub use study::{Goal, LimitEstimate, MAX_RUNS, OutputLimit, Study, Sweep, Transform};
+pub use stored::{Saved, Stored};
+pub use study::{Goal, LimitEstimate, MAX_RUNS, OutputLimit, Study, Sweep, Transform, schema};
 
 /// The version of simprove.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

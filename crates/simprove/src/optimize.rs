@@ -41,12 +41,11 @@ pub fn optimize(study: &Study, options: &mut Options) -> Result<OptimizationResu
     }
 }
 
-/// Checks all that [`optimize`] would check before its first run, and returns the number of runs
-/// that its search may use.
-pub fn check_optimization(study: &Study) -> Result<usize> {
+/// Checks all that [`optimize`] would check before its first run.
+pub(crate) fn check(study: &Study) -> Result<()> {
     drive(study, "optimize", &mut Options::default(), |driver| {
         let Budget { plan, .. } = Budget::new(study, driver)?;
-        Exploration::new(study, driver, &study.limits, &plan, 0).map(|_| plan.search)
+        Exploration::new(study, driver, &study.limits, &plan, 0).map(drop)
     })
 }
 

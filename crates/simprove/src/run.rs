@@ -103,7 +103,12 @@ pub fn run(study: &Study, settings: &RunSettings, options: &mut Options) -> Resu
             parameters: parameters.clone(),
             replications: runs,
             outputs: if settings.metrics.is_empty() { info.outputs.clone() } else { Vec::new() },
-            notes: tally.failure_note().into_iter().chain(gaps).collect(),
+            notes: tally
+                .failure_note()
+                .into_iter()
+                .chain(gaps)
+                .chain(driver.log().seed_note(study))
+                .collect(),
             metrics,
             tally,
         })

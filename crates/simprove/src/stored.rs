@@ -21,9 +21,53 @@ pub trait Stored: DeserializeOwned {
     fn from_json(json: &str, place: &Place) -> Result<Self> {
         json::read_versioned(json, Self::FORMAT, Self::VERSION, place)
     }
+}
 
-    /// Reads it from a file of at most 4 GB.
-    fn load(path: &Path) -> Result<Self> {
+impl Saved {
+    /// Reads a `result.json` of at most 4 GB.
+    pub fn load(path: &Path) -> Result<Self> {
         Self::from_json(&text::read(path, 4096)?, &Place::file(path))
     }
+}
+
+macro_rules! saved {
+    ($($(#[$doc:meta])* $variant:ident($result:ty),)*) => {
+        /// The result of any job.
+        #[derive(Clone, Debug)]
+        pub enum Saved {
+            $($(#[$doc])* $variant(Box<$result>),)*
+        }
+
+        $(impl From<$result> for Saved {
+            fn from(result: $result) -> Self {
+                Self::$variant(Box::new(result))
+            }
+        })*
+
+        impl Saved {
+            /// Reads whichever result the `format` key names.
+            pub fn from_json(json: &str, place: &Place) -> Result<Self> {
+                #[derive(serde::Deserialize)]
+                struct Head {
+                    format: String,
+                }
+                let format = serde_json::from_str(json).map_or(String::new(), |head: Head| head.format);
+                $(if format.rsplit_once("-v").is_some_and(|kind| kind.0 == <$result>::FORMAT) {
+                    return <$result>::from_json(json, place).map(Self::from);
+                })*
+                Err(place.error("this is not a whole result of simprove").fix("check the path"))
+            }
+        }
+    };
+}
+
+saved! {
+    /// Of `optimize`.
+    Optimize(crate::OptimizationResult),
+    /// Of `run`.
+    Run(crate::RunResult),
+    /// Of `compare`.
+    Compare(crate::Comparison),
+    /// Of `select_best`.
+    Select(crate::SelectionResult),
 }

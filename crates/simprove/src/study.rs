@@ -2,6 +2,7 @@
 
 mod goals;
 mod read;
+mod schema;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use simprove_search::{Method, Problem, Settings, Validation};
 
 pub use goals::{Goal, LimitEstimate, OutputLimit, Sweep, Transform};
 pub(crate) use goals::{Quantity, Test};
+pub use schema::schema;
 
 /// The most runs that one study may have.
 pub const MAX_RUNS: usize = 50_000_000;

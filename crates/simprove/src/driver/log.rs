@@ -1,5 +1,6 @@
 //! The runs of a job, and the parameter values they were run with.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -286,6 +287,25 @@ impl Log {
             let (parameters, seed) = (self.varied(run.request.point), self.seed(run.request));
             let replay = study.source.as_ref().and_then(|s| replay_command(s, &parameters, seed));
             Some(FailedRun { parameters, seed, phase: run.request.phase, failure, replay })
+        })
+    }
+
+    /// A sentence if the model is not one of ours and no design ever changed with its seed.
+    pub fn seed_note(&self, study: &Study) -> Option<String> {
+        let (mut first, mut repeated) = (HashMap::new(), false);
+        let runs = self.runs.iter().rev().filter(|run| run.request.phase != Phase::Repeat);
+        let mut scored =
+            runs.filter_map(|run| Some((run.request.point, run.result.as_ref().ok()?)));
+        let constant = !study.model.info().native
+            && scored.all(|(point, scored)| {
+                repeated |= first.contains_key(&point);
+                first.entry(point).or_insert(scored).agrees_with(scored)
+            });
+        (constant && repeated).then(|| {
+            "The model gave the same results whatever the seed, so intervals have no width. That \
+             is right for a deterministic model. If yours is random, it ignores its seed and each \
+             value rests on a single run: draw its random numbers from the seed."
+                .into()
         })
     }
 

@@ -1,7 +1,5 @@
 //! What a reader of the result must be told in words.
 
-use std::collections::HashMap;
-
 use simprove_core::Kind;
 use simprove_core::space::Domain;
 use simprove_core::text::{counted, readable};
@@ -62,13 +60,7 @@ pub(super) fn write(
             counted(best.replications, "run")
         ),
     );
-    note(
-        !study.model.info().native && ignores_seed(driver),
-        "The model gave the same results whatever the seed, so the interval has no width. That \
-         is right for a deterministic model. If yours is random, it ignores its seed: seed its \
-         random numbers with it, as the result now rests on a single run."
-            .into(),
-    );
+    driver.log().seed_note(study).into_iter().for_each(|text| note(true, text));
     note(
         !repeatable,
         "The model is not repeatable: the same parameters and seed gave different results, so it \
@@ -82,18 +74,6 @@ pub(super) fn write(
     );
     notes.extend(decisions(study, result));
     notes
-}
-
-/// Whether designs were run on several seeds, and none of them ever scored differently.
-fn ignores_seed(driver: &Driver) -> bool {
-    let (mut first, mut repeated) = (HashMap::new(), 0);
-    let runs = driver.log().runs().iter().rev();
-    let mut scored = runs.filter_map(|run| Some((run.request.point, run.scores()?)));
-    let constant = scored.all(|(point, scores)| {
-        repeated += usize::from(first.contains_key(&point));
-        *first.entry(point).or_insert(scores) == scores
-    });
-    constant && repeated >= 2
 }
 
 fn decisions(study: &Study, result: &OptimizationResult) -> Vec<String> {
