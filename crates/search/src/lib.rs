@@ -8,6 +8,7 @@ pub mod contest;
 mod improvement;
 mod ledger;
 mod limit;
+pub mod pareto;
 mod search;
 mod solvers;
 mod standing;

@@ -96,7 +96,8 @@ fn mask(lanes: &Lanes, test: impl Fn(f64) -> bool) -> u16 {
 /// Splits at powers of two, so that every block of every level is one box.
 fn arrange(points: Points, keyed: &mut [(u64, usize)], depth: usize) {
     if keyed.len() > WIDTH {
-        let (objective, middle) = (depth % points.objectives(), keyed.len().next_power_of_two() / 2);
+        let (objective, middle) =
+            (depth % points.objectives(), keyed.len().next_power_of_two() / 2);
         keyed.iter_mut().for_each(|(key, point)| *key = points.key(*point, objective));
         keyed.select_nth_unstable_by_key(middle, |(key, _)| *key);
         let (low, high) = keyed.split_at_mut(middle);

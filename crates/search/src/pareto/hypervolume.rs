@@ -75,8 +75,10 @@ fn below_origin(points: &[f64], objectives: usize, steps_left: &mut usize) -> Op
 }
 
 fn front_of(points: &[f64], objectives: usize) -> Vec<f64> {
-    let mut front: Vec<&[f64]> =
-        lowest(points, objectives).iter().map(|i| &points[i * objectives..][..objectives]).collect();
+    let mut front: Vec<&[f64]> = lowest(points, objectives)
+        .iter()
+        .map(|i| &points[i * objectives..][..objectives])
+        .collect();
     front.dedup();
     front.concat()
 }

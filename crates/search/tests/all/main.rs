@@ -3,3 +3,5 @@
 mod conformance;
 mod harness;
 mod methods;
+mod pareto;
+mod pareto_search;
