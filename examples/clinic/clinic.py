@@ -14,7 +14,7 @@ from typing import Any
 import simpy
 
 OPEN_MINUTES = 600
-PEAK_ARRIVALS_PER_MINUTE = 0.25
+PEAK_ARRIVALS_PER_MINUTE = 0.24
 URGENT_SHARE = 0.3
 # Money per minute: a doctor on duty, and a patient who waits.
 DOCTOR, URGENT_WAIT, ROUTINE_WAIT = 2.0, 2.0, 0.2

@@ -9,6 +9,8 @@ from simprove.costs import CostModel as CostModel
 from simprove.costs import CostTerm as CostTerm
 from simprove.errors import ConfigError as ConfigError
 from simprove.errors import ModelError as ModelError
+from simprove.experiment import Experiment as Experiment
+from simprove.experiment import ExperimentResult as ExperimentResult
 from simprove.model import Model as Model
 from simprove.model import Parameter as Parameter
 from simprove.model import SimulationResult as SimulationResult
@@ -22,3 +24,5 @@ from simprove.records import Estimate as Estimate
 from simprove.records import Evaluation as Evaluation
 from simprove.records import FailedRun as FailedRun
 from simprove.selection import Selection as Selection
+from simprove.selection import SelectionResult as SelectionResult
+from simprove.selection import select_best as select_best

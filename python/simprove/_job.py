@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
@@ -17,6 +17,8 @@ from simprove.model import ModelLike, as_model
 Transform: TypeAlias = Callable[[Mapping[str, float]], float]
 #: For each decision a tuple `(low, high)`, a list of choices, or a dict as in a study file.
 Ranges: TypeAlias = Mapping[str, Any]
+#: Parameter values by the name of their scenario, or the names of some of the model's presets.
+Scenarios: TypeAlias = Mapping[str, Mapping[str, Any]] | Sequence[str]
 Costs: TypeAlias = CostModel | Mapping[str, Any] | list[Any]
 
 

@@ -69,8 +69,7 @@ class OptimizationResult(RunsResult):
     @property
     def selection(self) -> Selection | None:
         """How the finalists were compared, if there were several."""
-        stored = self._data["selection"]
-        return None if stored is None else Selection(stored, self.metric, self.minimize)
+        return None if self._data["selection"] is None else Selection(self._data)
 
     @functools.cached_property
     def history(self) -> list[Evaluation]:
@@ -110,12 +109,8 @@ class OptimizationResult(RunsResult):
 
 
 def _row(design: Evaluation) -> dict[str, Any]:
-    row = dict(design.parameters)
     own = {key: design[key] for key in ("value", "std", "runs", "failures", "feasible")}
-    for kind, columns in [("objective", own), ("metric", design.metrics)]:
-        for name, cell in columns.items():
-            row[f"{kind}.{name}" if name in row else name] = cell
-    return row
+    return records.row(design.parameters, objective=own, metric=design.metrics)
 
 
 def optimize(

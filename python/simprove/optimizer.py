@@ -96,7 +96,7 @@ class Optimizer:
             result = dict(result)
             if self._metric_is_open and len(result) == 1:
                 result.setdefault("value", *result.values())
-        call = (getattr(trial, "id", trial), result)
+        call = (trial.id if isinstance(trial, Trial) else trial, result)
         self._native.tell(*call)
         self._calls.append(call)
 

@@ -98,6 +98,15 @@ class FailedRun(_Record):
         return f"model({self.parameters!r}, {self.seed})"
 
 
+def row(first: dict[str, Any], **groups: dict[str, Any]) -> dict[str, Any]:
+    """One row of a table. A column whose name is taken gets its group's name in front."""
+    cells = dict(first)
+    for group, columns in groups.items():
+        for name, cell in columns.items():
+            cells[f"{group}.{name}" if name in cells else name] = cell
+    return cells
+
+
 class RunsResult(Result):
     """The result of a job that ran a model."""
 

@@ -1,6 +1,7 @@
 //! The native part of the Python package: one submodule of `simprove._native` per feature.
 
 mod command;
+mod compare;
 pub mod convert;
 mod costs;
 pub mod errors;
@@ -19,6 +20,7 @@ type Register = fn(&Bound<PyModule>) -> PyResult<()>;
 #[rustfmt::skip]
 const SUBMODULES: &[(&str, Register)] = &[
     ("command", command::register),
+    ("compare", compare::register),
     ("costs", costs::register),
     ("job", job::register),
     ("model", model::register),
