@@ -64,13 +64,17 @@ def job(
 ) -> Job:
     """A job for the `keys` of a study file; those that are `None` are left out.
 
-    `decisions` may hold tuples and lists, `costs` a `CostModel` and `fixed` any objects. With a
-    `transform`, `minimize` or `maximize` is only the name of what it computes.
+    `decisions` may hold tuples and lists, `costs` a `CostModel` and `fixed` and `scenarios` any
+    objects. With a `transform`, `minimize` or `maximize` is only the name of what it computes.
     """
     for unknown in options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown!r}")
     keys = study_keys(keys)
     model, keys["fixed"] = as_model(model)._holding(keys.get("fixed", {}))
+    if isinstance(keys.get("scenarios"), Mapping):
+        keys["scenarios"] = scenarios = dict(keys["scenarios"])
+        for name, values in scenarios.items():
+            model, scenarios[name] = model._holding(values)
     goal = None
     if transform is not None:
         if not callable(transform):
@@ -82,12 +86,13 @@ def job(
     workers = _count(options.get("workers", 1))
     if executor is not None and workers > 1:
         raise ConfigError("both `workers` and `executor` are given\n  fix: keep one of them")
-    runnable = model._runnable(apart=workers > 1, timeout=timeout, identified=out is not None)
     pool = None
     if executor is not None:
         from simprove import _pools
 
-        pool = _pools.pool(executor, _pools.Parcel(model, timeout, runnable))
+        pool = _pools.pool(executor, _pools.Parcel(model, timeout))
+        timeout = None
+    runnable = model._runnable(apart=workers > 1, timeout=timeout, identified=out is not None)
     settings = {"workers": workers, "pool": pool, "out": out, "progress": _watcher(options)}
     return Job(runnable, keys, goal, {**settings, "resume": bool(options.get("resume"))})
 

@@ -23,8 +23,9 @@ Answer = tuple[float, list[Any], Any]
 class Parcel:
     """A model for an executor. It is pickled once, and only if it has to leave this process."""
 
-    def __init__(self, model: Model, timeout: float | None, runnable: Runnable) -> None:
-        self._model, self._timeout, self.runnable = model, timeout, runnable
+    def __init__(self, model: Model, timeout: float | None) -> None:
+        self._model, self._timeout = model, timeout
+        self.runnable = model._runnable(timeout=timeout)
         self._job = os.urandom(8)
 
     @functools.cached_property

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import enum
+import math
 import numbers
 import os
 import sys
@@ -116,7 +118,11 @@ class Model:
 
     def __call__(self, params: dict[str, Any], seed: int) -> Any:
         """Calls the function, with defaults for the parameters that are left out."""
-        return self.function({**self.defaults, **params, **self._objects}, seed)
+        values = {**self.defaults, **params}
+        for name, value in params.items() if self._objects else ():
+            if isinstance(value, str):
+                values[name] = self._objects.get(value, value)
+        return self.function(values, seed)
 
     def __getstate__(self) -> dict[str, Any] | str:
         # `pickle` finds a function by its name, which a lambda or a closure does not have.
@@ -145,21 +151,23 @@ class Model:
 
     @property
     def _declared(self) -> list[dict[str, Any]] | None:
-        """The parameters as the native part reads them. It needs no default but a plain one."""
+        """The parameters as the native part reads them. Other defaults stay in Python."""
         declared = [parameter.to_dict() for parameter in self.parameters.values()]
-        return [{**p, "default": _plain(p["default"])} for p in declared] or None
+        return [p if _is_plain(p["default"]) else p | {"default": None} for p in declared] or None
 
     def _holding(self, values: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
         """Arrays, tables and other objects reach a function as they are, not through JSON.
 
-        Returns a model that supplies those among `values`, and `values` with labels for them.
+        Returns `values` with labels for those, and a model that puts them back.
         """
         if not isinstance(values, Mapping):
             raise ConfigError(f"{values!r} is not a dict of parameter values")
-        plain = {name: _plain(value) for name, value in values.items()}
-        model = copy.copy(self)
-        model._objects = self._objects | {k: v for k, v in values.items() if plain[k] is not v}
-        return model, plain
+        model, labelled = copy.copy(self), dict(values)
+        for name, value in values.items():
+            if not _is_plain(value):
+                labelled[name] = f"<{type(value).__name__} {len(model._objects) + 1}>"
+                model._objects = {**model._objects, labelled[name]: value}
+        return model, labelled
 
     def _runnable(
         self, *, apart: bool = False, timeout: float | None = None, identified: bool = False
@@ -239,12 +247,17 @@ def as_model(model: ModelLike) -> Model:
     return load_model(model) if isinstance(model, str | os.PathLike) else Model(model)
 
 
-def _plain(value: Any) -> Any:
-    """A number, a word or `None` itself, and a short label for anything else."""
-    if value is None or isinstance(value, str | numbers.Real):
-        return value
-    label = repr(value) if isinstance(value, list | tuple | dict) and len(value) < 50 else ""
-    return label if 0 < len(label) < 500 and " at 0x" not in label else f"<{type(value).__name__}>"
+def _is_plain(value: Any, depth: int = 3) -> bool:
+    """Whether it is small, and comes back from JSON as it was."""
+    if type(value) is dict and all(type(key) is str for key in value):
+        value = list(value.values())
+    if type(value) is list:
+        return depth > 0 and len(value) <= 50 and all(_is_plain(v, depth - 1) for v in value)
+    if isinstance(value, enum.Enum) or (isinstance(value, int) and abs(value) >= 2**63):
+        return False
+    if isinstance(value, numbers.Real):
+        return depth == 3 or math.isfinite(value)
+    return value is None or isinstance(value, str)
 
 
 def _parameter(name: str, given: Any) -> Parameter:

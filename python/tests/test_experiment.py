@@ -49,3 +49,11 @@ def test_select_best_says_what_it_guarantees():
     assert "better" in result.format()
     highest = sp.select_best(normal, SCENARIOS, "y", indifference=0.5, minimize=False)
     assert highest.best == "today"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_scenario_may_replace_a_fixed_object(workers):
+    scenarios = {"fixed": {}, "own": {"table": {7: 2}}, "listed": {"table": [0] * 7 + [3]}}
+    experiment = sp.Experiment(lambda p, seed: p["table"][7], scenarios, fixed={"table": {7: 1}})
+    result = experiment.run(workers=workers)
+    assert [result.mean("value", name) for name in scenarios] == [1, 2, 3]

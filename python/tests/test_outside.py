@@ -2,6 +2,7 @@
 
 import json
 import math
+import multiprocessing
 import signal
 import subprocess
 import sys
@@ -218,3 +219,19 @@ def test_no_child_outlives_the_command(write, how, status):
     job.send_signal(how)
     assert job.wait(20) == status
     eventually(lambda: all(map(is_gone, recorded_pids())))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_gets_a_worker_of_its_own(write):
+    model = python_worker(write, "print(os.getpid())")
+
+    def worker_id():
+        return model.simulate({"x": 1}).metrics["value"]
+
+    first = worker_id()
+    fork = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(worker_id() == first)
+    )
+    fork.start()
+    fork.join()
+    assert (fork.exitcode, worker_id()) == (0, first)

@@ -27,13 +27,14 @@ pub fn load_model(name: &str, folder: &Path, timeout: Option<Duration>) -> Resul
 
 /// The names that may follow `builtin:`.
 pub fn builtin_names() -> Vec<&'static str> {
-    simprove_testbed::PROBLEMS.iter().map(|problem| problem.name).collect()
+    let problems = simprove_testbed::PROBLEMS.iter().map(|problem| problem.name);
+    simprove_sim::BUILTIN_NAMES.iter().copied().chain(problems).collect()
 }
 
 fn builtin(name: &str) -> Result<Arc<dyn Model>> {
     let known = builtin_names();
     let name = known[names::find("built-in model", name, &known)?];
-    simprove_testbed::builtin(name).ok_or_else(|| names::unknown("built-in model", name, &known))
+    simprove_testbed::builtin(name).map_or_else(|| simprove_sim::builtin(name), Ok)
 }
 
 pub(crate) fn flowchart(node: &Node) -> Result<Arc<dyn Model>> {

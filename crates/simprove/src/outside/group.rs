@@ -15,6 +15,7 @@ const GUARD: &str = r#"trap '' HUP INT TERM; read id; read end; kill -s KILL -- 
 pub(super) struct Group {
     guard: Child,
     pub member: Child,
+    owner: u32,
 }
 
 impl Group {
@@ -29,12 +30,17 @@ impl Group {
             .spawn()?;
         match command.process_group(guard.id() as i32).spawn() {
             Ok(member) => {
-                let group = Self { guard, member };
+                let group = Self { guard, member, owner: std::process::id() };
                 let mut pipe = group.guard.stdin.as_ref().expect("the guard's input is piped");
                 pipe.write_all(format!("{}\n", group.member.id()).as_bytes()).map(|()| group)
             }
             Err(cause) => guard.wait().and(Err(cause)),
         }
+    }
+
+    /// False in a fork of the process that started it, which must leave it alone.
+    pub fn is_ours(&self) -> bool {
+        self.owner == std::process::id()
     }
 
     /// How the member ended, if it has.
@@ -45,6 +51,9 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
+        if !self.is_ours() {
+            return;
+        }
         let running = self.status().is_none().then(|| self.member.id());
         for leader in running.into_iter().chain([self.guard.id()]) {
             // SAFETY: a plain system call. Neither process has been waited for, so its id cannot

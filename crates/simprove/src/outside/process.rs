@@ -227,6 +227,10 @@ impl Process {
         self.write_unsent();
     }
 
+    pub(super) fn is_ours(&self) -> bool {
+        self.group.is_ours()
+    }
+
     /// Whether some of what was sent has not been read by the program.
     pub(super) fn has_unread_input(&self) -> bool {
         let mut waiting: libc::c_int = 0;

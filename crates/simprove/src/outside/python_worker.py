@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import importlib.util
 import json
 import os
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 
 def flatten(result: Any, prefix: str, metrics: dict[str, float]) -> dict[str, float]:
     """Nested mappings give dotted names. What is not a number is left out."""
     for name, value in result.items():
-        if hasattr(value, "items"):
+        if isinstance(value, Mapping):
             flatten(value, f"{prefix}{name}.", metrics)
         elif value is None:
             metrics[f"{prefix}{name}"] = float("nan")
         elif hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0:
-            metrics[f"{prefix}{name}"] = float(value)
+            # NumPy's words and dates claim to be numbers too.
+            with contextlib.suppress(TypeError, ValueError):
+                metrics[f"{prefix}{name}"] = float(value)
     return metrics
 
 

@@ -1,7 +1,7 @@
 //! A model that stays alive and answers one line for each line it reads.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -41,6 +41,7 @@ pub struct WorkerModel {
     /// Workers whose runner has gone. The next runner is spared their start.
     idle: Mutex<Vec<Process>>,
     answers_twice: AtomicBool,
+    longest_run_millis: AtomicU64,
 }
 
 impl WorkerModel {
@@ -50,8 +51,17 @@ impl WorkerModel {
         timeout: Option<Duration>,
         introduction: Option<String>,
     ) -> Self {
-        let (first_exception, idle, answers_twice) = Default::default();
-        Self { info, program, timeout, introduction, first_exception, idle, answers_twice }
+        let (first_exception, idle, answers_twice, longest_run_millis) = Default::default();
+        Self {
+            info,
+            program,
+            timeout,
+            introduction,
+            first_exception,
+            idle,
+            answers_twice,
+            longest_run_millis,
+        }
     }
 
     /// The first exception that a Python model raised, pickled and in Base64.
@@ -60,7 +70,10 @@ impl WorkerModel {
     }
 
     pub(super) fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Process>> {
-        self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        let mut idle = self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        // After a fork, two processes that shared a worker would read each other's answers.
+        idle.retain(Process::is_ours);
+        idle
     }
 }
 
@@ -84,7 +97,6 @@ impl Model for WorkerModel {
             process: None,
             request: Vec::new(),
             reader: AnswerReader::default(),
-            longest_run: Duration::ZERO,
         }))
     }
 
@@ -100,7 +112,6 @@ struct WorkerRunner<'a> {
     process: Option<Process>,
     request: Vec<u8>,
     reader: AnswerReader,
-    longest_run: Duration,
 }
 
 impl Drop for WorkerRunner<'_> {
@@ -127,7 +138,8 @@ impl Runner for WorkerRunner<'_> {
                 Err((silence, mut process)) => Err(process.failure(silence, self.model.timeout)),
             };
             if outcome.is_ok() {
-                self.longest_run = self.longest_run.max(started.elapsed());
+                let millis = started.elapsed().as_millis() as u64;
+                self.model.longest_run_millis.fetch_max(millis, Ordering::Relaxed);
             }
             return outcome;
         }
@@ -192,7 +204,8 @@ impl WorkerRunner<'_> {
                 }
                 _ => doubtful = Some(line.to_vec()),
             }
-            patience_ends = deadline_after(Some(PATIENCE.max(4 * self.longest_run)))
+            let longest = self.model.longest_run_millis.load(Ordering::Relaxed);
+            patience_ends = deadline_after(Some(PATIENCE.max(Duration::from_millis(4 * longest))))
                 .filter(|&ends| deadline.is_none_or(|deadline| ends < deadline));
         }
     }
