@@ -122,13 +122,16 @@ impl Contest {
     }
 
     /// Judges the runs told so far, and returns the replications that each design is to run next.
-    /// Nothing is returned once the contest is over.
+    /// Nothing is returned once the contest is over, which it also is if no design is near safe.
     pub fn next_round(&mut self) -> Vec<(usize, Range<u32>)> {
         self.judge();
         let alive: Vec<usize> = self.alive().collect();
         let racing = self.rules.indifference.is_none();
         if alive.len() < 2 || self.standing().settled || racing && self.looks >= self.looks_allowed
         {
+            return Vec::new();
+        }
+        if self.looks > 0 && alive.iter().all(|&i| self.chance(i) < self.rules.safe_chance / 2.0) {
             return Vec::new();
         }
         let wanted = match self.level {
@@ -161,6 +164,11 @@ impl Contest {
         &self.entrants[design].fresh
     }
 
+    /// A design's chance of passing its validation.
+    pub fn chance(&self, design: usize) -> f64 {
+        self.entrants[design].chance
+    }
+
     /// Who leads, as of the last call of [`next_round`](Self::next_round).
     pub fn standing(&self) -> Standing {
         let safe: Vec<usize> = self.alive().filter(|&i| self.is_safe(i)).collect();
@@ -182,15 +190,15 @@ impl Contest {
         Standing { winner, settled: self.looks > 0 && !safe.is_empty() && !open, fates }
     }
 
-    /// The design to fall back on if `winner` does not pass its validation, with its own chance:
+    /// The design to fall back on if `winner` does not pass its validation:
     /// the best of those that are nearly sure to pass, or else the likeliest.
-    pub fn reserve(&self, winner: usize) -> Option<(usize, f64)> {
+    pub fn reserve(&self, winner: usize) -> Option<usize> {
         const NEARLY_SURE: f64 = 0.95;
         let others = (0..self.entrants.len())
             .filter(|&i| i != winner && self.entrants[i].out != Some(Out::Fails));
         let rank =
             |i: usize| (-self.entrants[i].chance.min(NEARLY_SURE), self.pooled_gap(i, winner));
-        least_by(others, rank).map(|i| (i, self.entrants[i].chance))
+        least_by(others, rank)
     }
 
     fn alive(&self) -> impl Iterator<Item = usize> {

@@ -1,5 +1,6 @@
 //! The main job: search, compare the finalists, then estimate the winner on seeds it has not seen.
 
+mod choice;
 mod exploration;
 mod notes;
 mod plan;
@@ -7,15 +8,12 @@ mod result;
 mod steps;
 mod validation;
 
-use simprove_core::space::Design;
 use simprove_core::{ErrorKind, Result};
-use simprove_search::contest::{self, Rules};
-use simprove_search::{Validation, Verdict};
 
 pub use result::{Assessment, Baseline, Evaluation, OptimizationResult, Step, SweepPoint};
 
-use crate::selection::{self, Entrant};
-use crate::{Driver, Options, OutputLimit, Phase, Selection, Study, drive};
+use crate::{Driver, Options, OutputLimit, Phase, Study, drive};
+use choice::choose;
 use exploration::Exploration;
 use plan::Plan;
 use validation::Sample;
@@ -81,13 +79,6 @@ impl Budget {
     }
 }
 
-/// The design that one solve ends with.
-struct Choice {
-    design: Design,
-    sample: Sample,
-    selection: Option<Selection>,
-}
-
 fn whole_job(
     study: &Study,
     driver: &mut Driver,
@@ -95,108 +86,23 @@ fn whole_job(
     budget: &Budget,
 ) -> Result<OptimizationResult> {
     driver.progress().total = study.runs.or(budget.plan.total());
-    let choice = solve(study, driver, exploration, budget)?;
-    let mut result =
-        exploration.result(driver, &choice.design, choice.sample.assess(study, driver));
-    result.selection = choice.selection;
-    let mut repeatable = true;
+    let mut choice = choose(study, driver, exploration, budget)?;
+    let (mut baseline, mut steps, mut repeatable) = (None, Vec::new(), true);
     if choice.sample.is_fresh() {
-        budget.allow_time(driver, 1.0);
         let extras = budget.plan.extras(budget.left(driver));
         repeatable = extras.repeat == 0 || choice.sample.repeats(driver)?;
-        result.baseline = steps::baseline(study, driver, &choice.sample, extras.baseline)?;
+        baseline = choice.against_today(study, driver, extras.baseline, budget.left(driver))?;
         let runs = budget.plan.steps(budget.left(driver));
-        result.steps = steps::around(study, driver, &choice.design, &choice.sample, runs)?;
+        steps = steps::around(study, driver, &choice.design, &choice.sample, runs)?;
     }
     let cut_short = exploration.ran_out_of_time || driver.out_of_time();
-    result.sweep = sweep(study, driver, budget)?;
-    result.tally = driver.log().tally(study);
+    let sweep = sweep(study, driver, budget)?;
+    let assessment = choice.sample.assess(study, driver);
+    let mut result = exploration.result(driver, &choice.design, assessment);
+    (result.selection, result.baseline) = (choice.selection, baseline);
+    (result.steps, result.sweep) = (steps, sweep);
     result.notes = notes::write(study, driver, &result, repeatable, cut_short);
     Ok(result)
-}
-
-fn solve(
-    study: &Study,
-    driver: &mut Driver,
-    exploration: &mut Exploration,
-    budget: &Budget,
-) -> Result<Choice> {
-    let validates = budget.plan.validation > 0;
-    budget.allow_time(driver, if validates { 0.65 } else { 1.0 });
-    exploration.explore(driver)?;
-    let plan = budget.plan.after_search(budget.left(driver));
-    let limits = exploration.limits.clone();
-    let finalists = finalists(study, exploration, &plan)?;
-    if !validates && finalists.len() == 1 {
-        let sample = exploration.sample(driver, &finalists[0]);
-        return Ok(Choice { design: finalists[0].clone(), sample, selection: None });
-    }
-
-    budget.allow_time(driver, if validates { 0.8 } else { 1.0 });
-    let rules = Rules {
-        limits: limits.iter().map(|limit| limit.kind).collect(),
-        validation: Validation { runs: plan.validation, confidence: study.confidence },
-        safe_chance: plan.safe_chance(),
-        indifference: study.indifference,
-        n0: study.n0,
-        runs: plan.confirmation,
-        max_replications: study.max_replications,
-        batch: study.batch,
-    };
-    let entrants: Vec<Entrant> = finalists.iter().map(|d| exploration.entrant(driver, d)).collect();
-    let first = driver.log().fresh_replication(Phase::Confirmation);
-    let contest = selection::hold(driver, &rules, &entrants, first)?;
-    let mut selection = Some(Selection::of(&contest, &rules, &entrants, exploration.goal, driver))
-        .filter(|selection| selection.runs > 0);
-    let mut winner = contest.standing().winner;
-
-    budget.allow_time(driver, 1.0);
-    let mut sample = Sample::new(entrants[winner].point, &limits, exploration.shifts.clone());
-    sample.extend(driver, plan.validation)?;
-    if sample.is_fresh() && plan.reserve > 0 && sample.verdict(study, driver) != Verdict::Feasible {
-        // One more try, and only one: each errs at most α/2 of the time, so both at most α.
-        let own_chance = sample.chance_with_more(study, driver, plan.reserve);
-        match contest.reserve(winner) {
-            Some((reserve, chance))
-                if own_chance < plan.safe_chance().min(chance) && chance > 0.1 =>
-            {
-                let mut second = sample.for_point(entrants[reserve].point);
-                second.extend(driver, plan.reserve)?;
-                if second.is_fresh()
-                    && second.verdict(study, driver) < sample.verdict(study, driver)
-                {
-                    (winner, sample) = (reserve, second);
-                    selection.iter_mut().for_each(|selection| selection.overrule(reserve));
-                }
-            }
-            _ if sample.verdict(study, driver) == Verdict::Undecided => {
-                sample.extend(driver, plan.reserve)?
-            }
-            _ => {}
-        }
-    }
-    if !sample.is_fresh() {
-        sample = exploration.sample(driver, &finalists[winner]);
-    }
-    sample.require_success(study, driver)?;
-    Ok(Choice { design: finalists[winner].clone(), sample, selection })
-}
-
-/// The designs that the search cannot rule out, as far as the confirmation can afford them.
-fn finalists(study: &Study, exploration: &Exploration, plan: &Plan) -> Result<Vec<Design>> {
-    let (most, runs_each) =
-        if study.indifference.is_some() { (100, 2 * study.n0) } else { (10, 10) };
-    let least = study.confirm_top.min(plan.confirmation / contest::LEAST_RUNS);
-    let affordable =
-        if least < 2 { 1 } else { (plan.confirmation / runs_each).min(most).max(least) };
-    // Under limits a reserve is wanted even if there are no runs for a contest.
-    let shortlist = exploration.shortlist(affordable.max(if plan.reserve > 0 { 2 } else { 1 }))?;
-    if !study.limits.is_empty() {
-        return Ok(shortlist);
-    }
-    let records: Vec<_> = shortlist.iter().map(|design| exploration.record(design)).collect();
-    let kept = contest::screen(&records.iter().collect::<Vec<_>>(), least, study.confidence);
-    Ok(kept.into_iter().map(|i| shortlist[i].clone()).collect())
 }
 
 /// Solves again for each bound of the sweep, starting from all the search runs so far.
@@ -213,7 +119,7 @@ fn sweep(study: &Study, driver: &mut Driver, main: &Budget) -> Result<Vec<SweepP
         let budget =
             Budget { plan, end: runs.map(|runs| spent + runs), time: (time(done), time(done + 1)) };
         let mut exploration = Exploration::new(study, driver, &limits, &budget.plan, 1 + done)?;
-        let choice = solve(study, driver, &mut exploration, &budget)?;
+        let choice = choose(study, driver, &mut exploration, &budget)?;
         points.push(SweepPoint {
             constraint: limits[sweep.limit].text.clone(),
             bound,

@@ -129,18 +129,20 @@ impl Selection {
         selection
     }
 
-    /// Takes the guarantee back, because another finalist is reported after all.
-    pub(crate) fn overrule(&mut self, reserve: usize) {
-        for finalist in self.finalists.iter_mut().filter(|f| f.fate == Fate::Winner) {
-            finalist.fate = Fate::Risky;
+    /// Takes the guarantee back, because the design of this name is reported after all.
+    pub(crate) fn overrule(&mut self, name: &str) {
+        for finalist in &mut self.finalists {
+            finalist.fate = match finalist.fate {
+                _ if finalist.name == name => Fate::Winner,
+                Fate::Winner | Fate::Tied | Fate::Close => Fate::Risky,
+                other => other,
+            };
         }
-        self.finalists[reserve].fate = Fate::Winner;
         self.statement = format!(
             "The comparison chose {}, but its validation did not show it to keep the limits. \
-             A safer finalist is reported, with no guarantee that it is the best.",
-            self.best
+             A safer design is reported, with no guarantee that it is the best.",
+            std::mem::replace(&mut self.best, name.into())
         );
-        self.best = self.finalists[reserve].name.clone();
         (self.guaranteed, self.covers, self.as_good) = (false, Vec::new(), Vec::new());
     }
 

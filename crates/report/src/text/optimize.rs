@@ -44,7 +44,7 @@ fn design(page: &mut Page, result: &OptimizationResult) {
         _ if result.interrupted => "best design so far",
         Verdict::Feasible => "best design",
         Verdict::Undecided => "best design, not shown to keep the limits",
-        Verdict::Infeasible => "no design keeps the limits; the nearest miss",
+        Verdict::Infeasible => "no design found keeps the limits; the nearest miss",
     };
     page.block(&format!("{}: {heading}", tally.title));
     let mut table = Table::new(["", "chosen", "today", "unit"]);

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use simprove_core::json::Real;
 use simprove_core::space::{Design, Space};
 use simprove_core::{Error, Result};
-use simprove_search::{Ask, Record, Search, Settings, Trial};
+use simprove_search::{Ask, Correction, Record, Search, Settings, Trial};
 
 use super::{Assessment, Evaluation, OptimizationResult, Plan, Sample};
 use crate::selection::Entrant;
@@ -134,6 +134,15 @@ impl<'a> Exploration<'a> {
         Some(self.search.shortlist(count))
             .filter(|designs| !designs.is_empty())
             .ok_or_else(|| Error::failed("the search ended without a design to recommend"))
+    }
+
+    /// Designs that should pass although `evidence`, some designs with their fresh runs, shows the
+    /// search to have been too hopeful. The boldest comes first.
+    pub fn safer(&self, evidence: &[(&Design, &Record)]) -> Vec<Design> {
+        let searched: Vec<Record> = evidence.iter().map(|(design, _)| self.record(design)).collect();
+        let pairs: Vec<_> = searched.iter().zip(evidence.iter().map(|pair| pair.1)).collect();
+        let correction = Correction::new(self.limits.len(), &pairs);
+        correction.safer_designs(self.search.problem(), self.search.ledger())
     }
 
     /// The search's runs of a design.

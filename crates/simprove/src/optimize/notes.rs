@@ -30,8 +30,8 @@ pub(super) fn write(
     note(cut_short, "The study stopped at its `time_limit`, before all its runs were made.".into());
     note(
         best.verdict == Verdict::Infeasible,
-        "No design was found that keeps the limits. This one is the nearest miss: widen the \
-         decisions or relax a limit."
+        "No design was found that keeps the limits. This one is the nearest miss: raise `runs`, \
+         widen the decisions or relax a limit."
             .into(),
     );
     note(

@@ -68,7 +68,7 @@ impl Plan {
             (Some(_), Some(_)) => percent(40),
             (None, _) if validation == 0 => 0,
             (None, None) => percent(33).max(10 * study.confirm_top),
-            (None, Some(_)) => percent(if limited { 15 } else { 12 }),
+            (None, Some(_)) => percent(if limited { 15 } else { 10 }),
         };
         if validation > 0 {
             let roomy = runs.is_none_or(|runs| runs >= 6 * validation);
@@ -81,15 +81,15 @@ impl Plan {
         if validation > 1 && main {
             let neighbours = steps::count(study.require_space()?);
             plan.repeat = usize::from(!study.model.info().native);
-            let baseline = if runs.is_none() { validation } else { percent(5).max(5) };
+            let baseline = if runs.is_none() { validation } else { percent(3).clamp(5, 40) };
             plan.baseline = if study.start.is_some() { baseline.min(validation) } else { 0 };
-            plan.useful_steps = neighbours * validation.min(100);
+            plan.useful_steps = neighbours * validation.min(50);
             let least = (steps::LEAST_RUNS * neighbours).min(percent(if runs.is_none() {
                 100
             } else {
                 15
             }));
-            let usual = percent(if runs.is_none() { 20 } else { 8 });
+            let usual = percent(if runs.is_none() { 20 } else { 6 });
             plan.steps = usual.max(least).min(plan.useful_steps);
         }
         let Some(runs) = runs else { return Ok(Self { search: stated, ..plan }) };
@@ -138,11 +138,19 @@ impl Plan {
         plan
     }
 
+    /// The plan for another contest, which may draw on half of the reserve.
+    pub fn for_second_contest(&self, left: Option<usize>) -> Self {
+        let Some(spare) = left.map(|left| left.saturating_sub(self.validation)) else { return *self };
+        let unclaimed = spare.saturating_sub(self.reserve + self.baseline + self.repeat);
+        let reserve = if unclaimed < self.confirmation / 2 { self.reserve / 2 } else { self.reserve };
+        Self { confirmation: self.confirmation.min(unclaimed + self.reserve - reserve), reserve, ..*self }
+    }
+
     /// The repeat and the baseline, as far as `left` runs allow.
     pub fn extras(&self, left: Option<usize>) -> Self {
         let left = left.unwrap_or(usize::MAX);
         let repeat = self.repeat.min(left);
-        let spare = (left - repeat).saturating_sub(self.steps) / 2;
+        let spare = (left - repeat).saturating_sub(self.steps) / 3;
         let baseline =
             if self.baseline == 0 { 0 } else { self.baseline.max(spare).min(left - repeat) };
         Self { repeat, baseline, ..*self }
@@ -158,7 +166,7 @@ impl Plan {
         match (self.validation, self.reserve) {
             (0, _) => 0.5,
             (_, 0) => 0.85,
-            _ => 0.7,
+            _ => 0.6,
         }
     }
 }

@@ -1,9 +1,9 @@
-//! The winner beside other designs on the same seeds: today's design, and single steps away.
+//! Single steps away from the winner, on the seeds of its validation.
 
 use simprove_core::Result;
 use simprove_core::space::{Decision, Design, Domain, Space};
 
-use super::{Baseline, Sample, Step};
+use super::{Sample, Step};
 use crate::{Driver, Phase, Point, Study};
 
 /// The fewest runs of a step that give a usable interval.
@@ -75,25 +75,4 @@ pub(super) fn around(
         }
     };
     Ok(neighbours.iter().zip(&samples).filter(|(_, sample)| sample.len() > 0).map(step).collect())
-}
-
-/// Today's design, and what the winner gains over it.
-pub(super) fn baseline(
-    study: &Study,
-    driver: &mut Driver,
-    winner: &Sample,
-    runs: usize,
-) -> Result<Option<Baseline>> {
-    let Some(start) = &study.start else { return Ok(None) };
-    let point = driver.design(start);
-    let sample = match point == winner.point {
-        true => winner.clone(),
-        false => winner.paired(driver, &[point], Phase::Baseline, runs)?.remove(0),
-    };
-    let parameters = study.require_space()?.parameters(start);
-    Ok((sample.len() > 1).then(|| Baseline {
-        parameters,
-        gain: sample.less(winner, driver, 0, 1.0).estimate(study.confidence),
-        assessment: sample.assess(study, driver),
-    }))
 }

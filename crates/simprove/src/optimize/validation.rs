@@ -95,7 +95,7 @@ impl Sample {
         Ok(now.is_none_or(|now| now.agrees_with(&before)))
     }
 
-    fn record(&self, driver: &Driver) -> Record {
+    pub fn record(&self, driver: &Driver) -> Record {
         let mut record = Record::new(self.limits.len());
         for run in self.runs(driver) {
             record.push(run.request.replication, shifted(run, &self.shifts).as_deref());
@@ -117,6 +117,13 @@ impl Sample {
 
     pub fn verdict(&self, study: &Study, driver: &Driver) -> Verdict {
         LimitEstimate::overall(&self.limit_estimates(study, driver))
+    }
+
+    /// Whether it keeps the limits with a tenth of the usual rate of error.
+    pub fn is_surely_feasible(&self, study: &Study, driver: &Driver) -> bool {
+        let strict = study.confidence.shared_among(10);
+        let estimates = LimitEstimate::of_record(&self.limits, &self.record(driver), 1, strict);
+        LimitEstimate::overall(&estimates) == Verdict::Feasible
     }
 
     /// The chance of a feasible verdict once `more` runs are added.
