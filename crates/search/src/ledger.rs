@@ -63,8 +63,13 @@ impl Record {
 
     /// Each run's replication and scores, in the order told.
     pub fn runs(&self) -> impl ExactSizeIterator<Item = (u32, Scores<'_>)> {
-        let scores = self.scores.chunks_exact(self.width).map(|s| (!s[0].is_nan()).then_some(s));
-        self.replications.iter().copied().zip(scores)
+        (0..self.count()).map(|index| self.run(index))
+    }
+
+    /// The replication and scores of the `index`-th run told.
+    pub fn run(&self, index: usize) -> (u32, Scores<'_>) {
+        let scores = &self.scores[index * self.width..][..self.width];
+        (self.replications[index], (!scores[0].is_nan()).then_some(scores))
     }
 
     /// One score of each run: 0 is the objective, 1 + i the excess over limit i. A failed run

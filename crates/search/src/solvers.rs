@@ -1,5 +1,6 @@
 //! The built-in methods.
 
+mod auto;
 mod bayes;
 mod cem;
 mod listed;
@@ -20,12 +21,14 @@ use replicated::Plan;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// A trust region in which a Gaussian process chooses both designs and replications.
+    #[default]
+    Auto,
     /// Every combination of the decisions' values.
     Grid,
     /// A Latin hypercube.
     Random,
     /// Expected improvement on a Gaussian process.
-    #[default]
     Bayes,
     /// The cross-entropy method.
     Cem,
@@ -51,6 +54,7 @@ pub struct Settings {
 impl Method {
     /// Every method with its name and what it does.
     pub const ALL: &[(Self, &str, &str)] = &[
+        (Self::Auto, "auto", "chooses designs and replications itself; needs no tuning"),
         (Self::Grid, "grid", "every combination of the decisions' values"),
         (Self::Random, "random", "a Latin hypercube of designs"),
         (Self::Bayes, "bayes", "expected improvement on a Gaussian process"),
@@ -73,6 +77,7 @@ impl Method {
     pub(crate) fn solver(self, problem: &Problem, settings: &Settings) -> Result<Box<dyn Solver>> {
         let mut plan = Plan::new(problem, settings, self.name())?;
         Ok(match self {
+            Self::Auto => Box::new(auto::Auto::new(problem, plan.allowed, plan.stream)),
             Self::Grid => {
                 let grid = listed::Listed::grid(problem, &plan, settings.grid_levels)?;
                 plan.with(grid)

@@ -10,6 +10,7 @@ mod kernel;
 mod likelihood;
 mod matrix;
 mod minimise;
+mod seeded;
 mod vector;
 
 use simprove_core::{Error, Result};
@@ -17,6 +18,7 @@ use simprove_core::{Error, Result};
 pub use data::{Axis, Data, MAX_POINTS};
 pub use fit::{FitOptions, Hyperparameters, LengthPrior};
 pub use kernel::Kernel;
+pub use seeded::{Joint, SeedBlock, SeededProcess, SeededScales};
 
 use data::{Sample, check_points};
 pub(crate) use data::{check_size, extent};

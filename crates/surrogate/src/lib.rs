@@ -15,6 +15,7 @@ pub use gp::{
     Axis, Data, FitOptions, GaussianProcess, Hyperparameters, Kernel, LengthPrior, MAX_POINTS,
     Prediction,
 };
+pub use gp::{Joint, SeedBlock, SeededProcess, SeededScales};
 pub use response::{Accuracy, Forecast, Response};
 pub use runs::Runs;
 pub use sensitivity::{Contour, Effect, Sensitivity, sensitivity};

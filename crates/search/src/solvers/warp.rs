@@ -10,6 +10,9 @@ pub struct Warp {
 }
 
 impl Warp {
+    /// The warp that changes nothing.
+    pub const NONE: Self = Self { knee: f64::INFINITY, scale: 1.0 };
+
     /// The warp whose knee is the median of some values, or `floor` if that is greater.
     pub fn above(values: &[f64], floor: f64) -> Self {
         let sorted = sorted(values);
@@ -26,6 +29,21 @@ impl Warp {
             .into_iter()
             .map(|p| (knee - quantile_of_sorted(sorted, p)).abs());
         Self { knee, scale: distances.find(|&distance| distance > 0.0).unwrap_or(1.0) }
+    }
+
+    /// The same warp, bending `factor` times more gently.
+    pub fn softened(self, factor: f64) -> Self {
+        Self { scale: self.scale * factor, ..self }
+    }
+
+    /// How far a warped value lies beyond the knee.
+    pub fn beyond(self, warped: f64) -> f64 {
+        (warped - self.knee).max(0.0)
+    }
+
+    /// The logarithm of the slope of the warp at a value.
+    pub fn log_slope(self, value: f64) -> f64 {
+        -((value - self.knee) / self.scale).max(0.0).hypot(1.0).ln()
     }
 
     pub fn apply(self, value: f64) -> f64 {

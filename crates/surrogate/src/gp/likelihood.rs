@@ -60,7 +60,7 @@ impl Factored {
     }
 
     /// yᵀK⁻¹y.
-    fn misfit(&self) -> f64 {
+    pub fn misfit(&self) -> f64 {
         self.whitened.iter().map(|z| z * z).sum()
     }
 
