@@ -47,13 +47,17 @@ pub(super) fn choose(
 
     budget.allow_time(driver, 1.0);
     let design = held.designs[held.winner].clone();
-    let mut sample = Sample::new(driver.design(&design), &exploration.limits, exploration.shifts.clone());
+    let mut sample =
+        Sample::new(driver.design(&design), &exploration.limits, exploration.shifts.clone());
     sample.extend(driver, plan.validation)?;
     if !sample.is_fresh() {
         sample = exploration.sample(driver, &design);
     }
     let mut choice = Choice { design, sample, selection: held.selection.take() };
-    if choice.sample.is_fresh() && plan.reserve > 0 && choice.verdict(study, driver) != Verdict::Feasible {
+    if choice.sample.is_fresh()
+        && plan.reserve > 0
+        && choice.verdict(study, driver) != Verdict::Feasible
+    {
         choice.try_once_more(study, driver, exploration, &plan, &held)?;
     }
     choice.sample.require_success(study, driver)?;
@@ -68,7 +72,8 @@ fn finalists(study: &Study, exploration: &Exploration, plan: &Plan) -> Result<Ve
         None => (6, 20),
     };
     let least = study.confirm_top.min(plan.confirmation / contest::LEAST_RUNS);
-    let affordable = if least < 2 { 1 } else { (plan.confirmation / runs_each).min(most).max(least) };
+    let affordable =
+        if least < 2 { 1 } else { (plan.confirmation / runs_each).min(most).max(least) };
     let shortlist = exploration.shortlist(affordable)?;
     if !study.limits.is_empty() {
         return Ok(shortlist);
@@ -97,9 +102,12 @@ impl Final {
             max_replications: study.max_replications,
             batch: study.batch,
         };
-        let mut entrants: Vec<Entrant> = designs.iter().map(|d| exploration.entrant(driver, d)).collect();
+        let mut entrants: Vec<Entrant> =
+            designs.iter().map(|d| exploration.entrant(driver, d)).collect();
         if !trust_search {
-            entrants.iter_mut().for_each(|e| e.prior = simprove_search::Record::new(rules.limits.len()));
+            entrants
+                .iter_mut()
+                .for_each(|e| e.prior = simprove_search::Record::new(rules.limits.len()));
         }
         let first = driver.log().fresh_replication(Phase::Confirmation);
         let contest = selection::hold(driver, &rules, &entrants, first)?;
@@ -116,7 +124,8 @@ impl Final {
         exploration: &Exploration,
         plan: &Plan,
     ) -> Result<Self> {
-        let evidence: Vec<_> = self.designs.iter().enumerate().map(|(i, d)| (d, self.contest.runs_of(i))).collect();
+        let evidence: Vec<_> =
+            self.designs.iter().enumerate().map(|(i, d)| (d, self.contest.runs_of(i))).collect();
         let mut designs: IndexSet<Design> = exploration.safer(&evidence).into_iter().collect();
         designs.retain(|design| !self.designs.contains(design));
         let affordable = plan.confirmation / contest::LEAST_RUNS;
@@ -124,7 +133,8 @@ impl Final {
             return Ok(self);
         }
         let safest = designs.len().saturating_sub(affordable - 1);
-        let designs = std::iter::once(self.designs[self.winner].clone()).chain(designs.into_iter().skip(safest));
+        let designs = std::iter::once(self.designs[self.winner].clone())
+            .chain(designs.into_iter().skip(safest));
         let second = Self::hold(study, driver, exploration, plan, designs.collect(), false)?;
         Ok(if second.selection.is_some() { second } else { self })
     }
@@ -135,8 +145,8 @@ impl Choice {
         self.sample.verdict(study, driver)
     }
 
-    /// Spends the reserve on more runs of the winner, or on a safer design. There is only this one
-    /// further try: each calls a design feasible wrongly at most α/2 of the time, so both at most α.
+    /// Spends the reserve on more runs of the winner, or on a safer design. The first try calls a
+    /// design feasible wrongly at most α/2 of the time, this one α/4 and today's design α/8.
     fn try_once_more(
         &mut self,
         study: &Study,
@@ -146,23 +156,30 @@ impl Choice {
         held: &Final,
     ) -> Result<()> {
         const LIKELY: f64 = 0.8;
-        let finalist = held.contest.reserve(held.winner).filter(|&i| held.contest.chance(i) >= LIKELY);
+        let finalist =
+            held.contest.reserve(held.winner).filter(|&i| held.contest.chance(i) >= LIKELY);
         let reserve = finalist.map(|i| held.designs[i].clone()).or_else(|| {
             let mut safer = exploration.safer(&[(&self.design, &self.sample.record(driver))]);
             safer.retain(|design| *design != self.design);
             // The boldest two are for a contest to try; here there is one shot.
             safer.get(2).or(safer.last()).cloned()
         });
-        match reserve.filter(|_| self.sample.chance_with_more(study, driver, plan.reserve) < LIKELY) {
+        match reserve.filter(|_| self.sample.chance_with_more(study, driver, plan.reserve) < LIKELY)
+        {
             Some(design) => {
                 let mut sample = self.sample.for_point(driver.design(&design));
+                sample.strictness = 2;
                 sample.extend(driver, plan.reserve)?;
-                if sample.is_fresh() && sample.verdict(study, driver) < self.verdict(study, driver) {
+                if sample.is_fresh() && sample.verdict(study, driver) < self.verdict(study, driver)
+                {
                     self.replace(driver, design, sample);
                 }
                 Ok(())
             }
-            None if self.verdict(study, driver) == Verdict::Undecided => self.sample.extend(driver, plan.reserve),
+            None if self.verdict(study, driver) == Verdict::Undecided => {
+                self.sample.strictness = 2;
+                self.sample.extend(driver, plan.reserve)
+            }
             None => Ok(()),
         }
     }
@@ -183,14 +200,17 @@ impl Choice {
         left: Option<usize>,
     ) -> Result<Option<Baseline>> {
         let Some(start) = &study.start else { return Ok(None) };
-        let (point, feasible) = (driver.design(start), self.verdict(study, driver) == Verdict::Feasible);
+        let (point, feasible) =
+            (driver.design(start), self.verdict(study, driver) == Verdict::Feasible);
         let runs = if feasible { runs } else { left.unwrap_or(usize::MAX) };
         let sample = match point == self.sample.point {
             true => self.sample.clone(),
             false => self.sample.paired(driver, &[point], Phase::Baseline, runs)?.remove(0),
         };
-        if !feasible && sample.is_surely_feasible(study, driver) {
-            self.replace(driver, start.clone(), sample.clone());
+        let mut third_try = sample.clone();
+        third_try.strictness = 4;
+        if !feasible && third_try.verdict(study, driver) == Verdict::Feasible {
+            self.replace(driver, start.clone(), third_try);
         }
         let parameters = study.require_space()?.parameters(start);
         Ok((sample.len() > 1).then(|| Baseline {

@@ -139,7 +139,8 @@ impl<'a> Exploration<'a> {
     /// Designs that should pass although `evidence`, some designs with their fresh runs, shows the
     /// search to have been too hopeful. The boldest comes first.
     pub fn safer(&self, evidence: &[(&Design, &Record)]) -> Vec<Design> {
-        let searched: Vec<Record> = evidence.iter().map(|(design, _)| self.record(design)).collect();
+        let searched: Vec<Record> =
+            evidence.iter().map(|(design, _)| self.record(design)).collect();
         let pairs: Vec<_> = searched.iter().zip(evidence.iter().map(|pair| pair.1)).collect();
         let correction = Correction::new(self.limits.len(), &pairs);
         correction.safer_designs(self.search.problem(), self.search.ledger())

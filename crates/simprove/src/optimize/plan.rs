@@ -140,10 +140,17 @@ impl Plan {
 
     /// The plan for another contest, which may draw on half of the reserve.
     pub fn for_second_contest(&self, left: Option<usize>) -> Self {
-        let Some(spare) = left.map(|left| left.saturating_sub(self.validation)) else { return *self };
+        let Some(spare) = left.map(|left| left.saturating_sub(self.validation)) else {
+            return *self;
+        };
         let unclaimed = spare.saturating_sub(self.reserve + self.baseline + self.repeat);
-        let reserve = if unclaimed < self.confirmation / 2 { self.reserve / 2 } else { self.reserve };
-        Self { confirmation: self.confirmation.min(unclaimed + self.reserve - reserve), reserve, ..*self }
+        let reserve =
+            if unclaimed < self.confirmation / 2 { self.reserve / 2 } else { self.reserve };
+        Self {
+            confirmation: self.confirmation.min(unclaimed + self.reserve - reserve),
+            reserve,
+            ..*self
+        }
     }
 
     /// The repeat and the baseline, as far as `left` runs allow.

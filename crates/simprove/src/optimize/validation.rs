@@ -17,11 +17,20 @@ pub(super) struct Sample {
     shifts: Vec<f64>,
     positions: Vec<usize>,
     fresh: bool,
+    /// Its verdicts may err only at the study's rate over this. A later try must be stricter.
+    pub strictness: usize,
 }
 
 impl Sample {
     pub fn new(point: Point, limits: &[OutputLimit], shifts: Vec<f64>) -> Self {
-        Self { point, limits: limits.to_vec(), shifts, positions: Vec::new(), fresh: true }
+        Self {
+            point,
+            limits: limits.to_vec(),
+            shifts,
+            positions: Vec::new(),
+            fresh: true,
+            strictness: 1,
+        }
     }
 
     pub fn of_search_runs(self, positions: Vec<usize>) -> Self {
@@ -105,7 +114,8 @@ impl Sample {
 
     pub fn limit_estimates(&self, study: &Study, driver: &Driver) -> Vec<LimitEstimate> {
         let record = self.record(driver);
-        let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, study.confidence);
+        let confidence = study.confidence.shared_among(self.strictness);
+        let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, confidence);
         if !self.fresh {
             // The search favoured designs whose runs were lucky, so these runs prove nothing.
             for LimitEstimate { estimate, verdict, .. } in &mut estimates {
@@ -117,13 +127,6 @@ impl Sample {
 
     pub fn verdict(&self, study: &Study, driver: &Driver) -> Verdict {
         LimitEstimate::overall(&self.limit_estimates(study, driver))
-    }
-
-    /// Whether it keeps the limits with a tenth of the usual rate of error.
-    pub fn is_surely_feasible(&self, study: &Study, driver: &Driver) -> bool {
-        let strict = study.confidence.shared_among(10);
-        let estimates = LimitEstimate::of_record(&self.limits, &self.record(driver), 1, strict);
-        LimitEstimate::overall(&estimates) == Verdict::Feasible
     }
 
     /// The chance of a feasible verdict once `more` runs are added.

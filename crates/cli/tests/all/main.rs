@@ -1,0 +1,4 @@
+//! The tests of the command line, as one program.
+
+mod studies;
+mod support;

@@ -1,0 +1,10 @@
+//! The tests of the library, as one program.
+
+mod compare;
+mod failures;
+mod limits;
+mod objective;
+mod resume;
+mod study;
+mod support;
+mod winner;
