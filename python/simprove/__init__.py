@@ -1,9 +1,12 @@
 """Find the best settings of a noisy simulation, and how far to trust the answer."""
 
 from simprove import models as models
+from simprove import profiles as profiles
 from simprove._job import Progress as Progress
 from simprove._job import RunOptions as RunOptions
 from simprove._native import __version__ as __version__
+from simprove.bench import BenchmarkResult as BenchmarkResult
+from simprove.bench import benchmark as benchmark
 from simprove.costs import CostBreakdown as CostBreakdown
 from simprove.costs import CostModel as CostModel
 from simprove.costs import CostTerm as CostTerm

@@ -95,22 +95,21 @@ impl Job {
             (None, _) => Workers::Threads(*workers),
         };
         let (interrupt, show) = (raised.interrupt(), progress.as_ref().map(|p| p.clone_ref(py)));
-        // Python hears Ctrl-C only when its main thread asks.
-        let watch = move |progress: &Progress| {
-            let looked = Python::attach(|py| {
-                py.check_signals()?;
-                show.iter().try_for_each(|show| report(show.bind(py), progress))
-            });
-            looked.unwrap_or_else(|error| raised.stop_with(error));
-        };
-        Options {
-            workers,
-            out: out.clone(),
-            resume: *resume,
-            interrupt,
-            progress: Some(Box::new(watch)),
-        }
+        let progress = Some(watcher(raised, show));
+        Options { workers, out: out.clone(), resume: *resume, interrupt, progress }
     }
+}
+
+/// Passes progress on to `show`, and listens for Ctrl-C, which Python hears only when its main
+/// thread asks.
+pub fn watcher(raised: Arc<Raised>, show: Option<Py<PyAny>>) -> Box<dyn FnMut(&Progress) + Send> {
+    Box::new(move |progress| {
+        let looked = Python::attach(|py| {
+            py.check_signals()?;
+            show.iter().try_for_each(|show| report(show.bind(py), progress))
+        });
+        looked.unwrap_or_else(|error| raised.stop_with(error));
+    })
 }
 
 fn report(show: &Bound<PyAny>, progress: &Progress) -> PyResult<()> {

@@ -1,5 +1,6 @@
 //! The native part of the Python package: one submodule of `simprove._native` per feature.
 
+mod bench;
 mod command;
 mod compare;
 pub mod convert;
@@ -11,6 +12,7 @@ pub mod interrupt;
 mod job;
 mod model;
 mod optimize;
+mod profiles;
 mod report;
 
 use pyo3::prelude::*;
@@ -19,12 +21,14 @@ type Register = fn(&Bound<PyModule>) -> PyResult<()>;
 
 #[rustfmt::skip]
 const SUBMODULES: &[(&str, Register)] = &[
+    ("bench", bench::register),
     ("command", command::register),
     ("compare", compare::register),
     ("costs", costs::register),
     ("job", job::register),
     ("model", model::register),
     ("optimize", optimize::register),
+    ("profiles", profiles::register),
     ("report", report::register),
 ];
 

@@ -5,12 +5,14 @@ use simprove::Result;
 
 use crate::output::Output;
 
+mod bench;
 mod check;
 mod compare;
 mod completions;
 mod init;
 mod list;
 mod optimize;
+mod profile;
 mod run;
 mod schema;
 
@@ -38,6 +40,8 @@ commands! {
     Run: run,
     Optimize: optimize,
     Compare: compare,
+    Bench: bench,
+    Profile: profile,
     List: list,
     Schema: schema,
     Completions: completions,

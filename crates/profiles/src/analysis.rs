@@ -26,7 +26,7 @@ pub use ranking::{Comparison, Standing};
 use resample::Resampler;
 
 /// What to compute. The defaults suit the kind of run.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Options {
     /// The metric and the axis.
     pub measure: Measure,
@@ -95,7 +95,7 @@ pub struct Protocol {
 /// The result of `simprove profile`. Every plot can be drawn from it alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Analysis {
-    /// [`Analysis::FORMAT`].
+    /// The kind and version of this result.
     pub format: String,
     /// The constants.
     pub protocol: Protocol,
@@ -120,9 +120,6 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// The name and version of the stored form.
-    pub const FORMAT: &str = "profile-v1";
-
     /// The content of `profiles.json`. Without ranked profiles it holds the mean progress curves.
     pub fn artifact(&self) -> Artifact {
         let mut profiles = self.profiles.clone();
@@ -174,7 +171,7 @@ pub fn analyse<R: Borrow<Run>>(runs: &[R], options: &Options) -> Result<Analysis
     let labelled = || labels.iter().cloned().zip(&all);
     let r_cert = |series: &Series| series.run.manifest().get("certificate_r_cert").as_u64();
     let mut analysis = Analysis {
-        format: Analysis::FORMAT.into(),
+        format: "simprove-profile-v1".into(),
         protocol: Protocol {
             metric: first.metric.clone(),
             axis: first.axis.clone(),

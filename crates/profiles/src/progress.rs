@@ -8,16 +8,41 @@ use simprove_core::{Result, names};
 
 use crate::StepCurve;
 use crate::quantile::upper_median;
-use crate::run::{Normalisation, Run, Trace};
+use crate::run::{Manifest, Normalisation, Run, Trace};
 
 /// What is plotted against what. Either may be left to the kind of run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 pub struct Measure {
     /// A column. With `normalised_` before its name, it is scaled to 1 at the start and 0 at the
     /// best value.
     pub metric: Option<String>,
     /// `sp_calls`, `iterations`, `runs`, `wall_ms` or a mapped table's axis.
     pub axis: Option<String>,
+    /// Normalises the metric, which for a traffic run is then by default `beckmann_objective`.
+    pub normalise: bool,
+}
+
+impl Measure {
+    /// The metric's name for a run. Lower must be better, so what is maximised is normalised.
+    pub(crate) fn metric_of(&self, manifest: &Manifest) -> String {
+        let usual = match manifest.default_metric() {
+            "relative_gap" if self.normalise => "beckmann_objective",
+            usual => usual,
+        };
+        let metric = self.metric.as_deref().unwrap_or(usual);
+        let column = source_column(metric);
+        let normalise = self.normalise || column != metric || manifest.maximizes(column);
+        match manifest.anchors() {
+            Some(anchors)
+                if column == "progress"
+                    || (column == "objective" && (normalise || anchors.maximize)) =>
+            {
+                "progress".into()
+            }
+            _ if normalise && column == metric => format!("normalised_{column}"),
+            _ => metric.into(),
+        }
+    }
 }
 
 /// The column behind a metric that may be normalised.
@@ -91,20 +116,8 @@ impl<'a> Series<'a> {
         let declared = manifest.budget(axis).filter(|_| axis != "wall_ms");
         let end = declared.unwrap_or_else(|| x.iter().copied().fold(0.0, f64::max));
 
-        let mut metric = measure.metric.as_deref().unwrap_or(manifest.default_metric()).to_owned();
-        let anchored = manifest.normalisation();
-        let is_objective = ["progress", "objective"].contains(&source_column(&metric));
-        let maximize = manifest.get("maximize") == true
-            && metric.eq_ignore_ascii_case(manifest.default_metric());
-        // Lower must be better, so what is maximised is always normalised.
-        if maximize {
-            metric = format!("normalised_{metric}");
-        } else if is_objective
-            && anchored.is_some_and(|anchors| anchors.maximize || metric != "objective")
-        {
-            metric = "progress".into();
-        }
-        let normalisation = anchored.filter(|_| metric == "progress");
+        let metric = measure.metric_of(manifest);
+        let normalisation = manifest.normalisation().filter(|_| metric == "progress");
         let is_a_column = run.columns().any(|column| column.0 == metric);
         let source = match normalisation {
             Some(_) => "objective",
@@ -124,8 +137,7 @@ impl<'a> Series<'a> {
     /// The start is the median of the traces' first values, which one wild solver cannot move.
     fn normalisation_from_rows(&self, column: &str) -> Normalisation {
         let manifest = self.run.manifest();
-        let maximize = manifest.get("maximize") == true
-            && column.eq_ignore_ascii_case(manifest.default_metric());
+        let maximize = manifest.maximizes(column);
         let sign = if maximize { -1.0 } else { 1.0 };
         let usable = |row| Some(sign * self.value(row)).filter(|value| value.is_finite());
         let first = |trace: &Trace| self.ordered_rows(trace).into_iter().find_map(usable);

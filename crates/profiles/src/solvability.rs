@@ -43,6 +43,8 @@ impl WorkUnit {
 /// When each solver solved each problem in each macroreplication.
 #[derive(Clone, Debug)]
 pub struct SolveTimes {
+    /// The metric and the axis, unless there are no runs.
+    pub measured: Option<(String, String)>,
     pub(crate) solvers: Vec<String>,
     pub(crate) problems: Vec<ProblemTimes>,
 }
@@ -92,7 +94,8 @@ impl SolveTimes {
                 times: solvers.iter().map(of_solver).collect(),
             }
         };
-        Ok(Self { problems: all.iter().map(problem).collect(), solvers })
+        let measured = all.first().map(|series| (series.metric.clone(), series.axis.clone()));
+        Ok(Self { measured, problems: all.iter().map(problem).collect(), solvers })
     }
 
     /// The share of macroreplications solved within each fraction of the budget, averaged over

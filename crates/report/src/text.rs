@@ -1,5 +1,6 @@
 //! Results as text for a terminal: one function for each job.
 
+mod bench;
 mod check;
 mod compare;
 mod optimize;
@@ -9,6 +10,7 @@ mod run;
 use simprove::core::Place;
 use simprove::{Result, Saved};
 
+pub use bench::{bench, profile, suite};
 pub use check::{check, list};
 pub use compare::{compare, selection};
 pub use optimize::{fate, gain, optimize};
@@ -22,5 +24,7 @@ pub fn any(json: &str) -> Result<String> {
         Saved::Run(result) => run(&result),
         Saved::Compare(result) => compare(&result),
         Saved::Select(result) => selection(&result),
+        Saved::Bench(result) => bench(&result),
+        Saved::Profile(result) => profile(&result),
     })
 }

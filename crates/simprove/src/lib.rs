@@ -4,6 +4,7 @@
 //! it with [`Options`] that say where to run, and returns plain data. Implement [`Model`], or wrap a
 //! function in [`FnModel`], to bring your own simulation.
 
+pub mod bench;
 mod check;
 mod compare;
 mod driver;

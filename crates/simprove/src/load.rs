@@ -52,7 +52,7 @@ pub fn read_model(node: &Node, timeout: Option<Duration>) -> Result<Arc<dyn Mode
     start(arguments(details)?, node.folder(), timeout)
 }
 
-fn arguments(node: &Node) -> Result<Vec<String>> {
+pub(crate) fn arguments(node: &Node) -> Result<Vec<String>> {
     let no_shell = |error: simprove_core::Error| {
         error.fix("list the program and each argument, as in [./sim, --seed, \"{seed}\"]")
     };

@@ -13,6 +13,7 @@ use serde::Serialize;
 use simprove_core::{Error, Result, Value, text};
 
 pub use command::command;
+pub(crate) use python::interpreter;
 pub use python::{PYTHON_WORKER, python_function, python_object, set_host_interpreter};
 pub use worker::{WorkerModel, worker};
 
@@ -36,7 +37,7 @@ fn write_request(line: &mut Vec<u8>, inputs: &[String], values: &[Value], seed: 
 }
 
 /// `name@hash` of a file's content, so that a study is not resumed with a changed model.
-fn file_fingerprint(path: &Path) -> Result<String> {
+pub(crate) fn file_fingerprint(path: &Path) -> Result<String> {
     let mut hasher = blake3::Hasher::new();
     let hashed = std::fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
     hashed.map_err(|cause| -> Error { text::unreadable(path, &cause) })?;

@@ -70,4 +70,8 @@ saved! {
     Compare(crate::Comparison),
     /// Of `select_best`.
     Select(crate::SelectionResult),
+    /// Of `bench`.
+    Bench(crate::bench::BenchResult),
+    /// Of `profile`.
+    Profile(simprove_profiles::Analysis),
 }

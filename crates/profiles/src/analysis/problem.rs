@@ -9,6 +9,7 @@ use super::Settings;
 use super::resample::{Resampled, Resampler, Sample, thinned};
 use crate::curve::union_mesh;
 use crate::progress::Series;
+use crate::quantile::upper_median;
 use crate::run::Normalisation;
 use crate::{Band, StepCurve};
 
@@ -41,7 +42,11 @@ pub struct SolverSummary {
     pub areas: Vec<Real>,
     /// The curve's value at the end of the budget.
     pub terminal: Vec<Real>,
-    /// The raw metric there, also where the answer is infeasible.
+    /// The median of those values; the upper one of two.
+    pub median_terminal: Real,
+    /// Likewise of the solve times, which are infinite beyond the budget.
+    pub median_solve_time: Real,
+    /// The raw metric at the end of the budget, also where the answer is infeasible.
     pub terminal_raw: Vec<Real>,
     /// For a problem with constraints: minus the largest violation, and 0 if there is none.
     pub feasibility: Option<Curves>,
@@ -121,13 +126,19 @@ fn of_solver(
         let resampled = Sample::new(&curves, &mesh, end, position, settings).resample(&[]);
         drawn(&curves, &mesh, &resampled, settings)
     });
-    let fractions = times.iter().map(|&time| if time <= end { time / end } else { f64::INFINITY });
+    let in_budget = times.iter().map(|&time| if time <= end { time } else { f64::INFINITY });
     let summary = SolverSummary {
         progress: drawn(&curves, &mesh, &resampled, settings),
-        solved: crate::solvability::share_within(fractions.collect(), 0.0, 1.0),
+        solved: crate::solvability::share_within(
+            in_budget.clone().map(|time| time / end).collect(),
+            0.0,
+            1.0,
+        ),
         solved_band: None,
         areas: curves.iter().map(|curve| Real(mean_height(curve, end))).collect(),
         terminal: curves.iter().map(|curve| Real(curve.lookup(end))).collect(),
+        median_terminal: Real(upper_median(curves.iter().map(|curve| curve.lookup(end)).collect())),
+        median_solve_time: Real(upper_median(in_budget.clone().collect())),
         terminal_raw: at_end(&series.raw, 1.0),
         feasibility,
         terminal_feasibility: violations.map_or_else(Vec::new, |cells| at_end(cells, -1.0)),

@@ -153,6 +153,11 @@ impl Manifest {
         }
     }
 
+    /// Whether a column mapping has said that larger values of this column are better.
+    pub(crate) fn maximizes(&self, column: &str) -> bool {
+        self.get("maximize") == true && column.eq_ignore_ascii_case(self.default_metric())
+    }
+
     /// The column in which this kind of run counts work.
     pub fn default_axis(&self) -> &str {
         self.get("axis").as_str().unwrap_or("sp_calls")

@@ -348,8 +348,8 @@ fn is_usual(name: &str) -> bool {
 fn needed_columns(only: &Measure, manifest: &Manifest) -> Vec<String> {
     let mut needed = vec!["feasible", "iterations", "sue_residual_floor", manifest.default_axis()];
     needed.extend(only.axis.as_deref());
-    needed.extend([manifest.default_metric(), source_column(only.metric.as_deref().unwrap_or(""))]);
-    needed.extend(only.metric.as_deref());
+    let metric = only.metric_of(manifest);
+    needed.extend([&*metric, source_column(&metric)]);
     needed.extend(manifest.budget("wall_seconds").map(|_| "wall_ms"));
     needed.extend(verify::claim_columns(manifest));
     if manifest.anchors().is_some() {

@@ -148,7 +148,7 @@ fn work_that_the_axis_does_not_count_is_refused_unless_it_is_censored() {
     builder.push("fw", 0, &[5.0, 0.5, 9.0, 1.0]).unwrap();
     builder.push("learned", 0, &[0.0, f64::NAN, 9.0, 1.0]).unwrap();
     let (run, tstt) =
-        (builder.finish().unwrap(), Measure { metric: Some("tstt".into()), axis: None });
+        (builder.finish().unwrap(), Measure { metric: Some("tstt".into()), ..Measure::default() });
     assert!(progress_curves(&run, &Measure::default()).is_ok());
     assert_refused(progress_curves(&run, &tstt), "`learned`");
 }
@@ -164,7 +164,7 @@ fn the_same_run_twice_and_mixed_metrics_are_refused() {
 #[test]
 fn a_normalised_metric_is_one_at_the_start_and_zero_at_the_best() {
     let rows = [("a", 0, 1.0, 30.0), ("a", 0, 2.0, 15.0), ("b", 0, 1.0, 30.0), ("b", 0, 2.0, 10.0)];
-    let measure = Measure { metric: Some("normalised_relative_gap".into()), axis: None };
+    let measure = Measure { metric: Some("normalised_relative_gap".into()), ..Measure::default() };
     let curves = progress_curves(&run_with(json!({}), &rows), &measure).unwrap();
     assert_eq!((curves[0].y(), curves[1].y()), (&[1.0, 0.25][..], &[1.0, 0.0][..]));
 }

@@ -43,7 +43,7 @@ fn by_trace<T: serde::Serialize>(entries: impl Iterator<Item = ((String, u64), T
 fn answer(function: &str, runs: &[&Run], args: &Json) -> Result<Json> {
     let text = |key: &str| args[key].as_str().map(String::from);
     let number = |key: &str| args[key].as_f64().unwrap();
-    let measure = Measure { metric: text("metric"), axis: text("axis") };
+    let measure = Measure { metric: text("metric"), axis: text("axis"), normalise: false };
     let crossing =
         |key| Crossing { strict: args["strict"] == true, ..Crossing::below(number(key)) };
     let quantile = |key| Quantile::new(number("beta"), QuantileMethod::named(&text(key).unwrap())?);
@@ -110,9 +110,13 @@ fn bands_agree(case: &Json, answer: impl Fn(&Json) -> Json) -> bool {
     let limits = |side: &Json| -> Vec<f64> {
         from_value(side["y"].clone()).unwrap_or_else(|_| vec![side.as_f64().unwrap()])
     };
-    let ascending = [&outer["lo"], &theirs["lo"], &inner["lo"], &inner["hi"], &theirs["hi"], &outer["hi"]];
-    let in_order = ascending.map(limits).is_sorted_by(|a, b| a.iter().zip(b).all(|(a, b)| *a <= b + 1e-12));
-    in_order && agree(&inner["lo"]["x"], &theirs["lo"]["x"]) && agree(&inner["point"], &theirs["point"])
+    let ascending =
+        [&outer["lo"], &theirs["lo"], &inner["lo"], &inner["hi"], &theirs["hi"], &outer["hi"]];
+    let in_order =
+        ascending.map(limits).is_sorted_by(|a, b| a.iter().zip(b).all(|(a, b)| *a <= b + 1e-12));
+    in_order
+        && agree(&inner["lo"]["x"], &theirs["lo"]["x"])
+        && agree(&inner["point"], &theirs["point"])
 }
 
 #[test]
@@ -136,7 +140,9 @@ fn every_recorded_case_is_reproduced_or_is_a_listed_departure() {
         let answer = |args: &Json| answer(function, runs.as_ref().map_err(Clone::clone)?, args);
         let same = match answer(&case["args"]) {
             Err(_) => case["refused"].is_string(),
-            Ok(_) if function.starts_with("bootstrap") => bands_agree(case, |args| answer(args).unwrap()),
+            Ok(_) if function.starts_with("bootstrap") => {
+                bands_agree(case, |args| answer(args).unwrap())
+            }
             Ok(ours) => agree(&ours, theirs),
         };
         differing.extend((!same).then(|| case["id"].as_str().unwrap()));

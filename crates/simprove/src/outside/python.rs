@@ -27,7 +27,7 @@ pub fn set_host_interpreter(interpreter: PathBuf) {
     HOST_INTERPRETER.get_or_init(|| interpreter);
 }
 
-fn interpreter() -> PathBuf {
+pub(crate) fn interpreter() -> PathBuf {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     let inside = |name| variable(name).map(|root| Path::new(&root).join("bin/python"));
     // Conda's base is active in every shell, whether or not it is meant.
