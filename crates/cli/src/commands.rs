@@ -13,8 +13,10 @@ mod init;
 mod list;
 mod optimize;
 mod profile;
+mod pareto;
 mod run;
 mod schema;
+mod surrogate;
 
 macro_rules! commands {
     ($($variant:ident: $module:ident,)*) => {
@@ -42,6 +44,8 @@ commands! {
     Compare: compare,
     Bench: bench,
     Profile: profile,
+    Pareto: pareto,
+    Surrogate: surrogate,
     List: list,
     Schema: schema,
     Completions: completions,

@@ -5,7 +5,9 @@ mod check;
 mod compare;
 mod optimize;
 mod page;
+mod pareto;
 mod run;
+mod surrogate;
 
 use simprove::core::Place;
 use simprove::{Result, Saved};
@@ -15,7 +17,9 @@ pub use check::{check, list};
 pub use compare::{compare, selection};
 pub use optimize::{fate, gain, optimize};
 pub use page::{Page, Table};
+pub use pareto::pareto;
 pub use run::run;
+pub use surrogate::surrogate;
 
 /// The text for the JSON of any result.
 pub fn any(json: &str) -> Result<String> {
@@ -26,5 +30,7 @@ pub fn any(json: &str) -> Result<String> {
         Saved::Select(result) => selection(&result),
         Saved::Bench(result) => bench(&result),
         Saved::Profile(result) => profile(&result),
+        Saved::Pareto(result) => pareto(&result),
+        Saved::Surrogate(result) => surrogate(&result),
     })
 }

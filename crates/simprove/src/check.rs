@@ -69,12 +69,14 @@ pub fn check(study: &Study) -> Result<Checked> {
         commands.push("optimize");
     }
     if study.goals.len() > 1 && has_designs {
+        crate::pareto::check(study)?;
         commands.push("pareto");
     } else if study.grid || !study.scenarios.is_empty() {
         crate::compare::prepared(study)?;
         commands.push("compare");
     }
     if study.space.is_some() && !study.metrics.is_empty() {
+        crate::surrogate::check(study)?;
         commands.push("surrogate");
     }
     if commands.is_empty() && study.space.is_some() {

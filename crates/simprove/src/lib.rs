@@ -19,11 +19,13 @@ mod optimize;
 mod optimizer;
 mod options;
 pub mod outside;
+mod pareto;
 mod run;
 mod scorer;
 mod selection;
 mod stored;
 mod study;
+mod surrogate;
 
 pub use serde_json::json;
 pub use simprove_core as core;
@@ -37,6 +39,7 @@ pub use simprove_search as search;
 pub use simprove_search::contest::Fate;
 pub use simprove_search::{Method, Verdict};
 pub use simprove_sim as sim;
+pub use simprove_surrogate as surrogates;
 
 pub use check::{Catalogue, Checked, Listed, ModelSummary, catalogue, check};
 pub use compare::{
@@ -52,11 +55,14 @@ pub use optimize::optimize;
 pub use optimize::{Assessment, Baseline, Evaluation, OptimizationResult, Step, SweepPoint};
 pub use optimizer::{Optimizer, Trial};
 pub use options::{Interrupt, MakeEvaluator, Options, Progress, Workers};
+pub use pareto::{ParetoDesign, ParetoResult, pareto};
 pub use run::{RunResult, RunSettings, run};
 pub use scorer::{Scored, Scorer};
 pub use selection::{Finalist, Selection};
 pub use stored::{Saved, Stored};
 pub use study::{Goal, LimitEstimate, MAX_RUNS, OutputLimit, Study, Sweep, Transform, schema};
+pub use surrogate::{Fitted, PastRuns, PointForecast, SurrogateResult};
+pub use surrogate::{fit_past_runs, fit_surrogate, load_surrogate};
 
 /// The version of simprove.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

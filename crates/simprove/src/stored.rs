@@ -74,4 +74,8 @@ saved! {
     Bench(crate::bench::BenchResult),
     /// Of `profile`.
     Profile(simprove_profiles::Analysis),
+    /// Of `pareto`.
+    Pareto(crate::ParetoResult),
+    /// Of `surrogate`.
+    Surrogate(crate::SurrogateResult),
 }

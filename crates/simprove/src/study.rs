@@ -15,7 +15,7 @@ use simprove_core::document::Node;
 use simprove_core::space::{Design, Space};
 use simprove_core::stats::Confidence;
 use simprove_core::{Error, Model, Parameters, Place, Result};
-use simprove_search::{Method, Problem, Settings, Validation};
+use simprove_search::{Ask, Method, Problem, Search, Settings, Validation};
 
 pub use goals::{Goal, LimitEstimate, OutputLimit, Sweep, Transform};
 pub(crate) use goals::{Quantity, Test};
@@ -171,6 +171,15 @@ impl Study {
             validation: Validation { runs: validation, confidence: self.confidence },
             seed: self.seed,
         })
+    }
+
+    /// At most `count` designs, today's first, as a method that does not adapt would try them.
+    pub(crate) fn list_designs(&self, method: Method, count: usize) -> Result<Vec<Design>> {
+        let settings = Settings { budget: Some(count), replications: Some(1), ..self.settings };
+        let search = Search::new(self.problem(count, 0)?, method, &settings);
+        let mut search = search.map_err(|error| error.at(&self.place("constraints")))?;
+        let next = || if let Ask::Run(trial) = search.ask() { Some(trial.design) } else { None };
+        Ok(std::iter::from_fn(next).collect())
     }
 
     /// The unit of a metric or of a plain parameter, if the model gives one.

@@ -13,9 +13,10 @@ mod minimise;
 mod seeded;
 mod vector;
 
+use simprove_core::stats::{Confidence, normal_quantile};
 use simprove_core::{Error, Result};
 
-pub use data::{Axis, Data, MAX_POINTS};
+pub use data::{Axis, Data, MAX_INPUTS, MAX_POINTS};
 pub use fit::{FitOptions, Hyperparameters, LengthPrior};
 pub use kernel::Kernel;
 pub use seeded::{Joint, SeedBlock, SeededProcess, SeededScales};
@@ -37,6 +38,14 @@ pub struct Prediction {
     pub mean: Vec<f64>,
     /// The standard deviation at each point.
     pub std: Vec<f64>,
+}
+
+impl Prediction {
+    /// The lower and the upper end of an interval for the response at each point.
+    pub fn interval(&self, confidence: Confidence) -> (Vec<f64>, Vec<f64>) {
+        let z = normal_quantile(1.0 - confidence.alpha() / 2.0);
+        self.mean.iter().zip(&self.std).map(|(mean, std)| (mean - z * std, mean + z * std)).unzip()
+    }
 }
 
 /// A smooth response learnt from noisy values, with a length scale for each input.

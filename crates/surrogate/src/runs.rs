@@ -43,6 +43,11 @@ impl Runs {
         self.values.iter_mut().zip(values).for_each(|(column, &value)| column.push(value));
     }
 
+    /// The inputs.
+    pub fn inputs(&self) -> &[Decision] {
+        &self.inputs
+    }
+
     /// How many runs there are.
     pub fn count(&self) -> usize {
         self.seeds.len()

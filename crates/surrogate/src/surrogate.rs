@@ -1,12 +1,13 @@
 //! A response for each output of some runs, and its file.
 
 use std::borrow::Cow;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use simprove_core::space::{Decision, Domain};
-use simprove_core::{Error, Parameters, Place, Result, Value, json, names, text};
+use simprove_core::{Place, Result, json, names, text};
 
 use crate::response::Fit;
 use crate::{Response, Runs, Sensitivity, sensitivity};
@@ -25,7 +26,7 @@ const MAX_MEGABYTES: u64 = 512;
 /// for x in (0..12).map(|i| f64::from(i) / 11.0) {
 ///     runs.push([x].into_iter().collect(), None, &[(6.0 * x).sin()]);
 /// }
-/// let surrogate = Surrogate::fit(runs, 0)?;
+/// let surrogate = Surrogate::fit(runs, 0, std::num::NonZeroUsize::MIN)?;
 /// let forecast = surrogate.response("y")?.predict(&[0.5], Default::default())?[0];
 /// assert!((forecast.mean - 3.0_f64.sin()).abs() < 1e-3);
 /// # Ok::<(), simprove_core::Error>(())
@@ -44,35 +45,60 @@ struct Stored<'a> {
 }
 
 impl Surrogate {
-    /// Learns every output. `seed` decides the starts of the search for hyperparameters.
-    pub fn fit(runs: Runs, seed: u64) -> Result<Self> {
-        Self::build(runs, Vec::new(), seed)
+    /// Learns every output, at most `workers` at a time. `seed` decides the starts of the search
+    /// for hyperparameters.
+    pub fn fit(runs: Runs, seed: u64, workers: NonZeroUsize) -> Result<Self> {
+        runs.check()?;
+        let learn = |outputs: &[usize]| -> Vec<Result<Arc<Response>>> {
+            outputs
+                .iter()
+                .map(|&output| Response::new(&runs, output, None, seed).map(Arc::new))
+                .collect()
+        };
+        let outputs: Vec<usize> = (0..runs.outputs.len()).collect();
+        let responses = std::thread::scope(|scope| {
+            let shares = outputs.chunks(outputs.len().div_ceil(workers.get()).max(1));
+            let threads: Vec<_> = shares.map(|share| scope.spawn(|| learn(share))).collect();
+            let learnt =
+                threads.into_iter().map(|thread| thread.join().expect("a fit does not panic"));
+            learnt.flatten().collect::<Result<_>>()
+        })?;
+        Ok(Self { runs, responses })
     }
 
-    fn build(runs: Runs, fits: Vec<Fit>, seed: u64) -> Result<Self> {
+    fn rebuild(runs: Runs, fits: Vec<Fit>) -> Result<Self> {
         runs.check()?;
         let mut fits = fits.into_iter();
-        let response = |output| Response::new(&runs, output, fits.next(), seed).map(Arc::new);
+        let response = |output| Response::new(&runs, output, fits.next(), 0).map(Arc::new);
         let responses = (0..runs.outputs.len()).map(response).collect::<Result<_>>()?;
         Ok(Self { runs, responses })
     }
 
-    /// Writes the runs and what was learnt from them as JSON.
-    pub fn save(&self, path: &Path) -> Result<()> {
+    /// The runs and what was learnt from them.
+    pub fn to_json(&self) -> String {
         let stored = Stored {
             format: format!("{FORMAT}-v{VERSION}"),
             runs: Cow::Borrowed(&self.runs),
             fits: self.responses.iter().map(|response| response.fit().clone()).collect(),
         };
-        text::write_whole(path, |file| Ok(serde_json::to_writer(file, &stored)?))
+        serde_json::to_string(&stored).expect("memory takes any JSON")
     }
 
-    /// Reads what [`save`](Self::save) wrote, without fitting again.
+    /// Reads that JSON, which came from `place`, without fitting again.
+    pub fn from_json(json: &str, place: &Place) -> Result<Self> {
+        let Stored { runs, fits, .. } = json::read_versioned(json, FORMAT, VERSION, place)?;
+        Self::rebuild(runs.into_owned(), fits)
+            .map_err(|error| error.context("the file is damaged").at(place))
+    }
+
+    /// Writes it to a file.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        text::write_whole(path, |file| writeln!(file, "{}", self.to_json()))
+    }
+
+    /// Reads it from a file.
     pub fn load(path: &Path) -> Result<Self> {
-        let (text, file) = (text::read(path, MAX_MEGABYTES)?, Place::file(path));
-        let Stored { runs, fits, .. } = json::read_versioned(&text, FORMAT, VERSION, &file)?;
-        Self::build(runs.into_owned(), fits, 0)
-            .map_err(|error| error.context("the file is damaged").at(&file))
+        Self::from_json(&text::read(path, MAX_MEGABYTES)?, &Place::file(path))
     }
 
     /// The inputs, with the ranges that were sampled.
@@ -107,15 +133,6 @@ impl Surrogate {
         sensitivity(self.inputs(), &|points| response.predict_mean(points))
     }
 
-    /// The coordinates of a point. Parameters that are not inputs are passed over.
-    pub fn point(&self, parameters: &Parameters) -> Result<Vec<f64>> {
-        let coordinate = |input: &Decision| {
-            let missing = || Error::input(format!("`{}` has no value", input.name)).fix("add one");
-            coordinate(input, parameters.get(&input.name).ok_or_else(missing)?)
-        };
-        self.inputs().iter().map(coordinate).collect()
-    }
-
     /// The inputs in which a point lies beyond the sampled range, where predictions are guesses.
     pub fn outside(&self, point: &[f64]) -> Vec<String> {
         let inputs = self.inputs();
@@ -125,19 +142,4 @@ impl Surrogate {
         };
         (0..inputs.len()).filter(is_outside).map(|i| inputs[i].name.clone()).collect()
     }
-}
-
-/// Unlike a design, a point may lie between the steps of a range or beyond its ends.
-fn coordinate(input: &Decision, value: &Value) -> Result<f64> {
-    let Domain::Range(range) = &input.domain else {
-        return input.coordinate(value).map_err(|_| {
-            Error::input(format!("`{}` was never `{value}` in the runs", input.name))
-                .fix(format!("use {input}"))
-        });
-    };
-    let wanted = if range.log { "a positive number" } else { "a number" };
-    value.number().filter(|&x| x.is_finite() && (x > 0.0 || !range.log)).ok_or_else(|| {
-        Error::input(format!("`{}` cannot be `{value}`", input.name))
-            .fix(format!("give it {wanted}"))
-    })
 }

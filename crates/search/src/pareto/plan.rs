@@ -20,7 +20,8 @@ pub struct Plan {
     pub most_chosen: usize,
     /// The fewest fresh runs of each.
     pub validation: usize,
-    /// The level of each look at the runs, so that a status holds however often they are looked at.
+    /// The level of each look at the runs during a race. These share half of the rate of error, and
+    /// the last look has the rest, so that a status holds however often the runs are looked at.
     pub look: Confidence,
 }
 
@@ -40,7 +41,10 @@ impl Plan {
             return Ok(Self { search: usize::MAX, most_chosen: usize::MAX, validation, look });
         };
         let share = runs * if for_limits.is_some() { 40 } else { 30 } / 100;
-        let usual = for_limits.unwrap_or((runs / 200).clamp(3, 10)).min(share / 2).max(2);
+        let usual = for_limits
+            .map_or((runs / 200).clamp(3, 10), |needed| needed.max(share / 25))
+            .min(share / 2)
+            .max(2);
         let validation = problem.validation.unwrap_or(usual);
         let kept = match problem.validation {
             None => share.max(validation),
@@ -55,17 +59,17 @@ impl Plan {
             search: runs - kept,
             most_chosen: kept.checked_div(validation).unwrap_or(usize::MAX),
             validation,
-            look: problem.confidence.shared_among((runs / 4).max(4).ilog2() as usize),
+            look: problem.confidence.shared_among(2 * (runs / 8).max(4).ilog2() as usize),
         })
     }
 
-    /// The judge of a search that validates `chosen` designs.
-    pub fn judge<'a>(&self, problem: &FrontProblem<'a>, chosen: usize) -> Judge<'a> {
+    /// The judge of a race or, once some designs are `chosen` and validated, of the last look.
+    pub fn judge<'a>(&self, problem: &FrontProblem<'a>, chosen: Option<usize>) -> Judge<'a> {
         Judge {
             objectives: problem.objectives,
             limits: problem.limits,
-            confidence: self.look,
-            fresh_confidence: problem.confidence.shared_among(chosen),
+            confidence: chosen.map_or(self.look, |_| problem.confidence.shared_among(2)),
+            fresh_confidence: problem.confidence.shared_among(chosen.unwrap_or(1)),
         }
     }
 }

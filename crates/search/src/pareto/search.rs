@@ -13,7 +13,7 @@ use super::field::{Candidate, Status};
 use super::front::{is_below, lowest};
 use super::plan::{MOST_CHOSEN, Plan};
 use super::rays::thin;
-use crate::allowed::combinations;
+use crate::allowed::every_design;
 use crate::{Limit, Record, Scores, Trial, Validation, Verdict};
 
 /// The most designs that the adaptive search tries. More runs go into their replications.
@@ -96,7 +96,8 @@ pub fn search_front(problem: &FrontProblem, simulator: &mut dyn Simulator) -> Re
 }
 
 /// The designs from which the front is chosen, each with its estimated scores.
-type Field = Vec<(usize, Vec<f64>)>;
+type Field = Vec<Entry>;
+type Entry = (usize, Vec<f64>);
 
 struct FrontSearch<'a> {
     problem: &'a FrontProblem<'a>,
@@ -175,11 +176,7 @@ impl FrontSearch<'_> {
         let each = 2 * self.problem.replications.unwrap_or(3);
         let most = (self.plan.search / each).min(self.problem.budget.unwrap_or(5000));
         space.count().filter(|&count| count <= 100_000)?;
-        let values = space
-            .decisions()
-            .iter()
-            .map(|of| (0..of.count().unwrap_or(1)).map(|i| of.nth(i)).collect());
-        let mut all: Vec<Design> = combinations(space, values.collect()).take(most + 1).collect();
+        let mut all: Vec<Design> = every_design(space)?.take(most + 1).collect();
         // A model that fails at its first few designs is given up, so these must be well spread.
         Stream::new(self.problem.seed, "front").shuffle(&mut all);
         (1..=most).contains(&all.len()).then_some(all)
@@ -235,7 +232,7 @@ impl FrontSearch<'_> {
     /// Doubles the runs of the designs in doubt, among those for which `races` holds, until no
     /// doubt or no run is left. Returns the designs of the last round.
     fn race(&mut self, races: &dyn Fn(usize) -> bool, mut level: usize) -> Result<Vec<usize>> {
-        let (judge, mut racing) = (self.plan.judge(self.problem, 1), Vec::new());
+        let (judge, mut racing) = (self.plan.judge(self.problem, None), Vec::new());
         loop {
             let is_needed = judge.judge(&mut self.candidates, races);
             let needed: Vec<usize> =
@@ -305,8 +302,14 @@ impl FrontSearch<'_> {
         let misses = self.nearest_miss(field.clone());
         field.retain(|one| self.candidates[one.0].status != Status::Off);
         let room = clearances(&self.candidates, objectives, limits, self.test());
-        let mut fronts = [1.0, 0.0].into_iter().map(|c| self.fronts(&field, &room, &[c], chosen));
-        Ok(fronts.find(|front| !front.is_empty()).unwrap_or(misses))
+        // Most of the front is safe to pass its validation. The rest is bolder, and may do so too.
+        let safe = self.fronts(&field, &room, &[1.0], usize::MAX);
+        let mut bold =
+            self.fronts(&field, &room, &[if safe.is_empty() { 0.0 } else { 0.3 }], usize::MAX);
+        bold.retain(|one| !safe.contains(one));
+        let bold = self.thinned(bold, (chosen / 4).max(chosen.saturating_sub(safe.len())));
+        let front = [self.thinned(safe, chosen - bold.len()), bold].concat();
+        Ok(if front.is_empty() { misses } else { front })
     }
 
     /// The believed front at several degrees of caution and, as far as the runs that are left can
@@ -403,9 +406,9 @@ impl FrontSearch<'_> {
 
         // A nearest miss was off the front by its search runs, and gets another hearing.
         field.iter().for_each(|one| self.candidates[one.0].status = Status::Undecided);
-        let judge = self.plan.judge(self.problem, field.len());
+        let judge = self.plan.judge(self.problem, Some(field.len()));
         judge.judge(&mut self.candidates, &|_| false);
-        let measured = |(index, believed): &(usize, Vec<f64>)| {
+        let measured = |(index, believed): &Entry| {
             let fresh = &self.candidates[*index].fresh;
             let means = (0..self.width()).map(|score| fresh.moments(score).mean());
             (*index, if fresh.count() > 0 { means.collect() } else { believed.clone() })
@@ -421,7 +424,7 @@ impl FrontSearch<'_> {
                 .map(|one| &one.1[..objectives])
                 .collect(),
         };
-        let stays = |((index, believed), (_, means)): (&(usize, Vec<f64>), &(usize, Vec<f64>))| {
+        let stays = |((index, believed), (_, means)): (&Entry, &Entry)| {
             let status = self.candidates[*index].status;
             let is_spare = proven.iter().any(|bolder| is_below(bolder, &believed[..objectives]));
             let keeps_limits = means[objectives..].iter().all(|&excess| excess <= 0.0);

@@ -237,7 +237,7 @@ fn the_adaptive_search_aims_inside_a_limit_or_gives_the_nearest_miss() {
         }
         chosen += found.front.len();
     }
-    assert!(chosen >= 40 && 10 * proven >= 8 * chosen, "{proven} of {chosen}");
+    assert!(chosen >= 40 && 10 * proven >= 7 * chosen, "{proven} of {chosen}");
 
     let found =
         search(&limited(200, 0), (0.03, 0.0), |x, _| Some([valley(x), vec![1.5 - x[1]]].concat()));

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use simprove_core::random::StreamKey;
 use simprove_core::space::{Decision, Design, Domain, Range};
 use simprove_core::stats::quantile_of_sorted;
-use simprove_core::table::{Header, Table};
+use simprove_core::table::{Header, Row, Table};
 use simprove_core::text::counted;
 use simprove_core::{Place, Result, Value, names};
 
@@ -18,6 +18,8 @@ use crate::gp::check_size;
 const SEED_COLUMNS: [&str; 3] = ["seed", "replication", "rep"];
 /// Columns that only label a run.
 const LABEL_COLUMNS: [&str; 8] = ["", "run", "id", "run_id", "index", "trial", "design", "purpose"];
+/// How the `runs.csv` of a job begins. Its failed runs have no values.
+const LOG_COLUMNS: [&str; 5] = ["run", "phase", "replication", "seed", "status"];
 const MAX_CATEGORIES: usize = 100;
 
 impl Runs {
@@ -28,6 +30,14 @@ impl Runs {
     pub fn read(path: &Path, inputs: &[String], outputs: &[String]) -> Result<(Self, Vec<String>)> {
         let expected: Vec<&str> = outputs.iter().chain(inputs).map(String::as_str).collect();
         let table = Table::read(path, &expected)?;
+        let is_own_log = table.header().names().starts_with(&LOG_COLUMNS.map(String::from));
+        if is_own_log && inputs.is_empty() {
+            let error =
+                table.header().place().error("a job's table of runs mixes inputs and metrics");
+            return Err(error.fix("name the inputs"));
+        }
+        let rows: Vec<Row> =
+            table.rows().filter(|row| !is_own_log || row.text(4) == "ok").collect();
         let (header, file) = (table.header(), Place::file(path));
         let outputs = columns(header, outputs)?;
         if outputs.is_empty() {
@@ -38,8 +48,8 @@ impl Runs {
             let cause = format!("`{}` is both an input and an output", header.names()[both]);
             return Err(file.error(cause).fix("keep it as one of them"));
         }
-        if table.rows().len() < Self::MIN_DESIGNS {
-            let rows = counted(table.rows().len(), "row");
+        if rows.len() < Self::MIN_DESIGNS {
+            let rows = counted(rows.len(), "row");
             let cause =
                 format!("too few rows: {rows}, and a surrogate needs {}", Self::MIN_DESIGNS);
             return Err(file.error(cause).fix("add runs; ten for each input is a start"));
@@ -54,14 +64,16 @@ impl Runs {
         };
         check_size(1, chosen.len()).map_err(|error| error.at(&file))?;
 
-        let inputs: Vec<Input> =
-            chosen.iter().map(|&column| Input::read(&table, column)).collect::<Result<_>>()?;
+        let inputs: Vec<Input> = chosen
+            .iter()
+            .map(|&column| Input::read(&header.names()[column], &rows, column))
+            .collect::<Result<_>>()?;
         let mut runs = Self::new(
             inputs.iter().map(|input| input.decision.clone()).collect(),
             outputs.iter().map(|&column| header.names()[column].clone()).collect(),
         );
         let (mut seen, mut repeats) = (HashSet::new(), 0);
-        for (index, row) in table.rows().enumerate() {
+        for (index, row) in rows.iter().enumerate() {
             let values: Vec<f64> =
                 outputs.iter().map(|&column| row.number(column)).collect::<Result<_>>()?;
             let design: Design = inputs.iter().map(|input| input.coordinates[index]).collect();
@@ -129,20 +141,20 @@ struct Input {
 
 impl Input {
     /// A column is one of numbers if most of its cells are; the others are then mistakes.
-    fn read(table: &Table, column: usize) -> Result<Self> {
+    fn read(name: &str, rows: &[Row], column: usize) -> Result<Self> {
         let is_word = |cell| matches!(cell, Ok(Value::Text(_) | Value::Bool(_)));
-        let words = table.rows().filter(|row| is_word(row.value(column)));
+        let words = rows.iter().filter(|row| is_word(row.value(column)));
         let words = words.filter(|row| !row.text(column).is_empty()).count();
-        if 2 * words > table.rows().len() {
-            Self::categories(table, column)
+        if 2 * words > rows.len() {
+            Self::categories(name, rows, column)
         } else {
-            Self::numbers(table, column)
+            Self::numbers(name, rows, column)
         }
     }
 
-    fn numbers(table: &Table, column: usize) -> Result<Self> {
+    fn numbers(name: &str, rows: &[Row], column: usize) -> Result<Self> {
         let coordinates: Vec<f64> =
-            table.rows().map(|row| row.number(column)).collect::<Result<_>>()?;
+            rows.iter().map(|row| row.number(column)).collect::<Result<_>>()?;
         let mut sorted = coordinates.clone();
         sorted.sort_by(f64::total_cmp);
         let [low, median, high] = [0.0, 0.5, 1.0].map(|p| quantile_of_sorted(&sorted, p));
@@ -150,16 +162,16 @@ impl Input {
         // Values spread evenly over orders of magnitude have their median near the geometric middle.
         let log = low > 0.0 && high >= 100.0 * low && median < 2.0 * (low * high).sqrt();
         let range = Range { low, high, step: integer.then_some(1.0), integer, log };
-        let name = table.header().names()[column].clone();
+        let name = name.into();
         Ok(Self {
             decision: Decision { name, domain: Domain::Range(range), unit: None },
             coordinates,
         })
     }
 
-    fn categories(table: &Table, column: usize) -> Result<Self> {
+    fn categories(name: &str, rows: &[Row], column: usize) -> Result<Self> {
         let (mut known, mut choices, mut coordinates) = (IndexSet::new(), Vec::new(), Vec::new());
-        for row in table.rows() {
+        for row in rows {
             if row.text(column).is_empty() {
                 return Err(row
                     .error(column, "the cell is empty")
@@ -169,7 +181,7 @@ impl Input {
             if is_new {
                 choices.push(row.value(column)?);
             }
-            if known.len() > MAX_CATEGORIES || known.len() == table.rows().len() {
+            if known.len() > MAX_CATEGORIES || known.len() == rows.len() {
                 let cause = format!(
                     "it holds {} different words, too many for a category (at most \
                      {MAX_CATEGORIES}, and some must repeat)",
@@ -180,9 +192,6 @@ impl Input {
             }
             coordinates.push(position as f64);
         }
-        Ok(Self {
-            decision: Decision::choice(&table.header().names()[column], choices),
-            coordinates,
-        })
+        Ok(Self { decision: Decision::choice(name, choices), coordinates })
     }
 }

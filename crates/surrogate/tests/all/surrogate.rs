@@ -1,11 +1,14 @@
 use std::f64::consts::PI;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use simprove_core::random::{Stream, StreamKey};
 use simprove_core::space::{Decision, Space};
 use simprove_core::stats::Confidence;
 use simprove_core::{Parameters, Result};
-use simprove_surrogate::{Runs, Surrogate, Warp, latin_hypercube, sensitivity, spanning_hypercube};
+use simprove_surrogate::{
+    Runs, Surrogate, Warp, latin_hypercube, point_of, sensitivity, spanning_hypercube,
+};
 
 /// The noise of a run: a normal number that all designs share on its seed, and one of its own.
 struct Noise {
@@ -34,7 +37,7 @@ fn fit(
             runs.push(design.clone(), Some(run), &[value]);
         }
     }
-    Surrogate::fit(runs, seed).unwrap()
+    Surrogate::fit(runs, seed, NonZeroUsize::MIN).unwrap()
 }
 
 /// Over 200 seeds, the share of 95% intervals at `points` that hold the truth, and their mean width.
@@ -179,7 +182,7 @@ fn past_runs() -> Surrogate {
     let (runs, notes) = read(&text, &[]).unwrap();
     assert_eq!(notes, ["Not taken as inputs, being constant or labels: `run`, `site`."]);
     assert_eq!((runs.count(), runs.designs().len()), (48, 24));
-    Surrogate::fit(runs, 0).unwrap()
+    Surrogate::fit(runs, 0, NonZeroUsize::MIN).unwrap()
 }
 
 fn at(staff: f64, policy: &str) -> Parameters {
@@ -187,7 +190,7 @@ fn at(staff: f64, policy: &str) -> Parameters {
 }
 
 fn assert_knows_the_past_runs(surrogate: &Surrogate) {
-    let point = surrogate.point(&at(4.5, "lifo")).unwrap();
+    let point = point_of(surrogate.inputs(), &at(4.5, "lifo")).unwrap();
     let forecast = surrogate.response("cost").unwrap().predict(&point, Confidence::default());
     let forecast = forecast.unwrap()[0];
     assert!((forecast.mean - 75.5).abs() < 0.1, "{forecast:?}");
@@ -199,9 +202,10 @@ fn assert_knows_the_past_runs(surrogate: &Surrogate) {
 fn a_file_of_past_runs_with_a_category_is_learnt_and_points_beyond_it_are_flagged() {
     let surrogate = past_runs();
     assert_knows_the_past_runs(&surrogate);
-    let outside = |staff| surrogate.outside(&surrogate.point(&at(staff, "edd")).unwrap());
+    let outside =
+        |staff| surrogate.outside(&point_of(surrogate.inputs(), &at(staff, "edd")).unwrap());
     assert_eq!((outside(8.0), outside(8.1)), (vec![], vec!["staff".to_owned()]));
-    let refusal = surrogate.point(&at(2.0, "random")).unwrap_err().to_string();
+    let refusal = point_of(surrogate.inputs(), &at(2.0, "random")).unwrap_err().to_string();
     assert!(refusal.contains("never `random`") && refusal.contains("fifo, lifo, edd"), "{refusal}");
 }
 

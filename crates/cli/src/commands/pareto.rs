@@ -1,0 +1,38 @@
+//! `simprove pareto`
+
+use std::path::PathBuf;
+
+use simprove::{MAX_RUNS, Result, Study};
+
+use crate::job::{Compute, Saving};
+use crate::output::Output;
+
+/// Find the trade-off between a study's objectives: the designs that no other beats in all
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  simprove pareto trade_off.yaml
+  simprove pareto trade_off.yaml --runs 5000 --out monday")]
+pub struct Arguments {
+    /// The study file, with `objectives` and one of `decisions`, `grid` and `scenarios`
+    study: PathBuf,
+    /// The most runs in all; they go where the front is unsure
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_RUNS as u64))]
+    runs: Option<u64>,
+    #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
+    compute: Compute,
+}
+
+impl Arguments {
+    pub fn run(self, output: &Output) -> Result<()> {
+        let mut study = self.compute.seeded(Study::load(&self.study)?);
+        if let Some(runs) = self.runs {
+            (study.runs, study.settings.budget) = (Some(runs as usize), None);
+        }
+        self.saving.in_folder(&self.study, &self.compute, output, |options| {
+            let result = simprove::pareto(&study, &mut { options })?;
+            output.print(&result, || simprove_report::text::pareto(&result))
+        })
+    }
+}
