@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import Row, best_seconds, native, run, speed_row
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+
+from harness import Row, best_seconds, native, run, speed_row
 
 Array = NDArray[np.float64]
 INPUTS = 6

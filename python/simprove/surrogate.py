@@ -108,7 +108,9 @@ class Surrogate(RunsResult):
         """Writes the runs and what was learnt from them as versioned JSON."""
         self._learnt().save(path)
 
-    def predict(self, points: Points, output: str | None = None, *, return_std: bool = False) -> Any:
+    def predict(
+        self, points: Points, output: str | None = None, *, return_std: bool = False
+    ) -> Any:
         """The mean of `output`, by default the first, at one mapping of parameters or at several.
 
         With `return_std`, also the standard error. A point outside the sampled ranges gives an

@@ -12,8 +12,10 @@ pub mod interrupt;
 mod job;
 mod model;
 mod optimize;
+mod pareto;
 mod profiles;
 mod report;
+mod surrogate;
 
 use pyo3::prelude::*;
 
@@ -28,8 +30,10 @@ const SUBMODULES: &[(&str, Register)] = &[
     ("job", job::register),
     ("model", model::register),
     ("optimize", optimize::register),
+    ("pareto", pareto::register),
     ("profiles", profiles::register),
     ("report", report::register),
+    ("surrogate", surrogate::register),
 ];
 
 #[pymodule]

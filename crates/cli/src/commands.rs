@@ -12,8 +12,8 @@ mod completions;
 mod init;
 mod list;
 mod optimize;
-mod profile;
 mod pareto;
+mod profile;
 mod run;
 mod schema;
 mod surrogate;
@@ -42,10 +42,10 @@ commands! {
     Run: run,
     Optimize: optimize,
     Compare: compare,
-    Bench: bench,
-    Profile: profile,
     Pareto: pareto,
     Surrogate: surrogate,
+    Bench: bench,
+    Profile: profile,
     List: list,
     Schema: schema,
     Completions: completions,
