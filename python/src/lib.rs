@@ -45,7 +45,9 @@ fn _native(native: &Bound<PyModule>) -> PyResult<()> {
         let submodule = PyModule::new(native.py(), &full_name)?;
         register(&submodule)?;
         imported.set_item(full_name, &submodule)?;
-        native.add(name, submodule)?;
+        native.add(name, &submodule)?;
+        submodule.delattr("__all__")?;
     }
-    Ok(())
+    // PyO3 lists every name there, which each stub would have to repeat.
+    native.delattr("__all__")
 }
