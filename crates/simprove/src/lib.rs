@@ -66,3 +66,7 @@ pub use surrogate::{fit_past_runs, fit_surrogate, load_surrogate};
 
 /// The version of simprove.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;
