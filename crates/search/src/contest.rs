@@ -217,16 +217,15 @@ impl Contest {
     fn judge(&mut self) {
         for entrant in self.entrants.iter_mut().filter(|entrant| entrant.out.is_none()) {
             entrant.values = entrant.fresh.values(0).collect();
-            entrant.sums = vec![0.0];
-            entrant
-                .values
-                .iter()
-                .for_each(|v| entrant.sums.push(entrant.sums[entrant.sums.len() - 1] + v));
-            let limits = self.rules.limits.iter().enumerate();
-            let chance: f64 = limits
-                .map(|(i, limit)| limit.pass_chance(&entrant.excess(i), self.rules.validation))
-                .product();
-            entrant.chance = if chance.is_nan() { 0.0 } else { chance };
+            let sums = entrant.values.iter().scan(0.0, |sum, value| {
+                *sum += value;
+                Some(*sum)
+            });
+            entrant.sums = std::iter::once(0.0).chain(sums).collect();
+            if !self.rules.limits.is_empty() {
+                let all = entrant.prior.with(&entrant.fresh);
+                entrant.chance = all.pass_chance(&self.rules.limits, self.rules.validation);
+            }
         }
         self.drop_failing();
         self.bring_back();

@@ -4,9 +4,13 @@ use indexmap::IndexMap;
 use simprove_core::space::Design;
 use simprove_core::stats::Moments;
 
-use crate::Trial;
+use crate::limit::share_pass_chance;
+use crate::{Limit, Trial, Validation};
 
 /// What one run scored: the objective, then the excess over each limit. `None` if it failed.
+///
+/// After those may come, for each limit, the run's distance: how far it went beyond the threshold
+/// of a share's condition. That tells a near thing from a safe run, which the excess cannot.
 pub type Scores<'a> = Option<&'a [f64]>;
 
 /// The runs of one design.
@@ -19,6 +23,8 @@ pub struct Record {
     replications: Vec<u32>,
     /// `width` scores for each run, all NaN for a failed one.
     scores: Vec<f64>,
+    /// The distances of the runs that came with them.
+    distances: Vec<f64>,
 }
 
 impl Record {
@@ -33,6 +39,47 @@ impl Record {
         self.replications.push(replication);
         self.failures += usize::from(scores.is_none());
         self.scores.extend((0..self.width).map(|i| scores.map_or(f64::NAN, |scores| scores[i])));
+        self.distances.extend(scores.map_or(&[][..], |scores| &scores[self.width..]));
+    }
+
+    /// The runs of this record and of another of the same design.
+    pub(crate) fn with(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        other.runs().for_each(|(replication, scores)| both.push(replication, scores));
+        both.distances.extend(&other.distances);
+        both
+    }
+
+    pub(crate) fn distances(&self, limit: usize) -> impl Iterator<Item = f64> + Clone {
+        self.distances.iter().copied().skip(limit).step_by(self.width - 1)
+    }
+
+    /// The distances for one limit, if they tell runs without a breach apart.
+    pub(crate) fn telling_distances(&self, limit: usize) -> Option<Moments> {
+        let all = self.distances(limit);
+        let nearest_safe = all.clone().filter(|&distance| distance <= 0.0).fold(f64::MIN, f64::max);
+        let least = all.clone().fold(f64::MAX, f64::min);
+        // A count that is mostly 0, or a flag, has its safe runs all in one place.
+        let at_least = all.clone().filter(|&distance| distance == least).count();
+        let moments: Moments = all.collect();
+        let varied = least < nearest_safe && 2 * at_least < moments.count();
+        varied.then_some(moments)
+    }
+
+    /// The chance that the design passes the validation of every limit.
+    pub fn pass_chance(&self, limits: &[Limit], validation: Validation) -> f64 {
+        let chance = |(i, limit): (usize, &Limit)| match *limit {
+            Limit::Mean => limit.pass_chance(&self.moments(1 + i), validation),
+            Limit::Share { allowed } => share_pass_chance(
+                allowed,
+                &self.moments(1 + i),
+                self.telling_distances(i),
+                validation,
+            ),
+        };
+        Some(limits.iter().enumerate().map(chance).product())
+            .filter(|p: &f64| !p.is_nan())
+            .unwrap_or(0.0)
     }
 
     /// The first replication beyond all that were proposed.

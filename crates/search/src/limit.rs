@@ -103,19 +103,47 @@ impl Limit {
 
     /// The chance of a feasible verdict for a design whose runs so far gave `excess`.
     pub fn pass_chance(self, excess: &Moments, validation: Validation) -> f64 {
-        let seen = excess.count() as f64;
-        let std = match self {
-            Self::Mean if excess.count() < 2 => 0.0,
-            Self::Mean => excess.std(),
-            Self::Share { allowed } => {
-                // Half a run on each side, so that no breach so far does not mean none ever.
-                let share = ((excess.mean() + allowed) * seen + 0.5) / (seen + 1.0);
-                (share * (1.0 - share)).sqrt()
-            }
-        };
+        if let Self::Share { allowed } = self {
+            return share_pass_chance(allowed, excess, None, validation);
+        }
+        let std = if excess.count() < 2 { 0.0 } else { excess.std() };
         let slack = -excess.mean() - self.margin(std, validation);
-        let to_come = if validation.runs == 0 { 0.0 } else { 1.0 / validation.runs as f64 };
-        let error = std * (1.0 / seen + to_come).sqrt();
+        let error = std * (1.0 / excess.count() as f64 + validation.to_come()).sqrt();
         if error > 0.0 { normal_cdf(slack / error) } else { f64::from(slack >= 0.0) }
     }
+}
+
+impl Validation {
+    /// The variance of the mean of its runs, in units of one run's.
+    fn to_come(self) -> f64 {
+        if self.runs == 0 { 0.0 } else { 1.0 / self.runs as f64 }
+    }
+
+    /// The true share at which a design passes half the time, if `allowed` is the limit.
+    pub(crate) fn passing_share(self, allowed: f64) -> f64 {
+        (allowed - Limit::Share { allowed }.margin(0.0, self)).max(allowed / 10.0)
+    }
+}
+
+/// The chance of a feasible verdict on a share. A few runs seldom see a breach, so their
+/// `distances`, taken as normal, speak first; the count takes over as breaches become due.
+pub(crate) fn share_pass_chance(
+    allowed: f64,
+    excess: &Moments,
+    distances: Option<Moments>,
+    validation: Validation,
+) -> f64 {
+    let (seen, passing) = (excess.count() as f64, validation.passing_share(allowed));
+    // On Anscombe's arcsine scale the error of a share does not depend on the share.
+    let share = ((excess.mean() + allowed) * seen + 0.375) / (seen + 0.75);
+    let error = (1.0 / (4.0 * seen + 2.0) + validation.to_come() / 4.0).sqrt();
+    let by_count = (passing.sqrt().asin() - share.sqrt().asin()) / error;
+    let Some(distances) = distances else { return normal_cdf(by_count) };
+
+    let (z, needed) = (-distances.mean() / distances.std(), -normal_quantile(passing));
+    let density = (-needed * needed / 2.0).exp() / std::f64::consts::TAU.sqrt();
+    let to_come = passing * (1.0 - passing) * validation.to_come() / density.powi(2);
+    let by_distance = (z - needed) / ((1.0 + needed * needed / 2.0) / seen + to_come).sqrt();
+    let weight = (seen * allowed / 5.0).min(1.0);
+    normal_cdf(weight * by_count + (1.0 - weight) * by_distance)
 }

@@ -5,7 +5,7 @@
 
 use indexmap::IndexSet;
 use simprove_core::space::Design;
-use simprove_core::stats::Moments;
+use simprove_core::stats::{Moments, normal_quantile};
 
 use crate::{Ledger, Limit, Problem, Record};
 
@@ -14,30 +14,43 @@ use crate::{Ledger, Limit, Problem, Record};
 const CAUTION: [(f64, f64); 4] = [(0.5, 0.1), (1.5, 0.25), (3.0, 0.5), (6.0, 0.8)];
 
 /// What fresh runs say about the search's view of each limit.
-pub struct Correction {
-    /// By how much the search understated the excess.
-    bias: Vec<f64>,
-    /// The standard deviation of the excess from run to run.
-    std: Vec<f64>,
+pub struct Correction(Vec<Error>);
+
+struct Error {
+    /// Whether the limit is a share that is judged by its distances rather than its excess.
+    by_distance: bool,
+    /// By how much the search understated that quantity.
+    bias: f64,
+    /// Its standard deviation from run to run.
+    std: f64,
+}
+
+fn quantity(record: &Record, limit: usize, by_distance: bool) -> Moments {
+    if by_distance { record.distances(limit).collect() } else { record.moments(1 + limit) }
 }
 
 impl Correction {
     /// From the search runs and the fresh runs of some designs.
     pub fn new(limits: usize, evidence: &[(&Record, &Record)]) -> Self {
-        let mean = |of: &dyn Fn(&Record, &Record) -> f64| {
-            let values = evidence.iter().map(|(search, fresh)| of(search, fresh));
-            values.filter(|value| value.is_finite()).collect::<Moments>().mean().max(0.0)
+        let error = |limit| {
+            let by_distance =
+                evidence.iter().all(|(_, fresh)| fresh.telling_distances(limit).is_some());
+            let of = |record| quantity(record, limit, by_distance);
+            let mean = |each: &dyn Fn(Moments, Moments) -> f64| {
+                let values = evidence.iter().map(|(search, fresh)| each(of(search), of(fresh)));
+                values.filter(|value| value.is_finite()).collect::<Moments>().mean().max(0.0)
+            };
+            let bias = mean(&|search, fresh| fresh.mean() - search.mean());
+            Error { by_distance, bias, std: mean(&|_, fresh| fresh.variance()).sqrt() }
         };
-        let bias = |i| mean(&|search, fresh| fresh.moments(i).mean() - search.moments(i).mean());
-        let std = |i| mean(&|_, fresh| fresh.moments(i).variance()).sqrt();
-        Self { bias: (1..=limits).map(bias).collect(), std: (1..=limits).map(std).collect() }
+        Self((0..limits).map(error).collect())
     }
 
     /// For each of several degrees of caution, the best design that still looks able to pass, the
     /// boldest first. Only designs that kept the limits in the search are considered.
     pub fn safer_designs(&self, problem: &Problem, ledger: &Ledger) -> Vec<Design> {
         let kept_limits = |record: &Record| {
-            !record.unreliable() && (1..=self.std.len()).all(|i| record.moments(i).mean() <= 0.0)
+            !record.unreliable() && (1..=self.0.len()).all(|i| record.moments(i).mean() <= 0.0)
         };
         let mut rated: Vec<(&Design, f64, f64)> = (ledger.records().iter())
             .filter(|(_, record)| kept_limits(record))
@@ -58,12 +71,18 @@ impl Correction {
 
     /// By how many standard errors a design clears the validation of its tightest limit.
     fn room(&self, problem: &Problem, record: &Record) -> f64 {
-        let room = |(i, limit): (usize, &Limit)| {
-            let own = record.moments(1 + i);
-            let slack = -own.mean() - self.bias[i] - limit.margin(self.std[i], problem.validation);
-            let error = self.std[i] / (own.count() as f64).sqrt();
-            if error > 0.0 { slack / error } else { f64::MAX.copysign(slack) }
+        let room = |(i, (limit, error)): (usize, (&Limit, &Error))| {
+            let own = quantity(record, i, error.by_distance);
+            let margin = match *limit {
+                Limit::Share { allowed } if error.by_distance => {
+                    -normal_quantile(problem.validation.passing_share(allowed)) * error.std
+                }
+                _ => limit.margin(error.std, problem.validation),
+            };
+            let slack = -own.mean() - error.bias - margin;
+            let unsure = error.std / (own.count() as f64).sqrt();
+            if unsure > 0.0 { slack / unsure } else { f64::MAX.copysign(slack) }
         };
-        problem.limits.iter().enumerate().map(room).fold(f64::MAX, f64::min)
+        problem.limits.iter().zip(&self.0).enumerate().map(room).fold(f64::MAX, f64::min)
     }
 }

@@ -32,12 +32,9 @@ impl Standing {
         if record.count() == record.failures() {
             return Self { doubt: 3, chance: 0.0, miss: f64::INFINITY, value: f64::INFINITY };
         }
-        let (mut chance, mut miss) = (1.0, 0.0);
-        for (i, limit) in problem.limits.iter().enumerate() {
-            let excess = record.moments(1 + i);
-            chance *= limit.pass_chance(&excess, problem.validation);
-            miss += excess.mean().max(0.0) / scales[i];
-        }
+        let chance = record.pass_chance(&problem.limits, problem.validation);
+        let beyond = |(i, scale): (usize, &f64)| record.moments(1 + i).mean().max(0.0) / scale;
+        let miss = scales.iter().enumerate().map(beyond).sum();
         let doubt = if record.unreliable() { 2 } else { u8::from(record.pending() > 0) };
         Self { doubt, chance, miss, value: record.moments(0).mean() }
     }

@@ -114,7 +114,7 @@ fn select(
         prior: Record::new(study.limits.len()),
     };
     let entrants: Vec<Entrant> = study.scenarios.keys().zip(points).map(entrant).collect();
-    let contest = selection::hold(driver, &rules, &entrants, 0)?;
+    let contest = selection::hold(driver, &rules, &entrants, 0, &[])?;
     driver.require_success()?;
     Ok(Selection::of(&contest, &rules, &entrants, study.require_goal()?, driver))
 }

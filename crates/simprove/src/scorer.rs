@@ -19,6 +19,8 @@ pub struct Scored {
     pub metrics: Metrics,
     /// Each objective, negated if it is maximised; then the excess over each limit.
     pub scores: Box<[f64]>,
+    /// If some limit is on a share: for each limit, how far beyond its threshold the run went.
+    pub distances: Box<[f64]>,
 }
 
 impl Scored {
@@ -175,9 +177,16 @@ impl Scorer {
             };
             scores.push(goal.sign() * finite(&goal.name, value)?);
         }
+        let has_share = self.study.limits.iter().any(|limit| limit.kind != Limit::Mean);
+        let mut distances = Vec::new();
         for (limit, sides) in self.study.limits.iter().zip(&binding.limits) {
             let (left, right) = (sides.left.value(slots), sides.right.value(slots));
             let difference = finite(&limit.quantity, left - right)?;
+            let towards_breach = match limit.kind {
+                Limit::Mean => 0.0,
+                Limit::Share { .. } => -limit.direction * sides.relation.direction().unwrap_or(0.0),
+            };
+            distances.extend(has_share.then_some(towards_breach * difference));
             let strict = matches!(sides.relation, Relation::Below | Relation::Above);
             scores.push(match limit.kind {
                 Limit::Mean if strict && difference == 0.0 => f64::MIN_POSITIVE,
@@ -188,7 +197,7 @@ impl Scorer {
                 }
             });
         }
-        Ok(Scored { metrics, scores: scores.into() })
+        Ok(Scored { metrics, scores: scores.into(), distances: distances.into() })
     }
 }
 

@@ -57,12 +57,14 @@ pub(crate) struct Entrant {
     pub prior: Record,
 }
 
-/// Runs a contest to its end, on confirmation seeds from `first_replication` on.
+/// Runs a contest to its end, on confirmation seeds from `first_replication` on. `shifts` are
+/// added to the scores, where the rules have other bounds than the study.
 pub(crate) fn hold(
     driver: &mut Driver,
     rules: &Rules,
     entrants: &[Entrant],
     first_replication: u32,
+    shifts: &[f64],
 ) -> Result<Contest> {
     let priors = entrants.iter().map(|entrant| entrant.prior.clone()).collect();
     let mut contest = Contest::new(rules.clone(), priors);
@@ -79,7 +81,7 @@ pub(crate) fn hold(
             return Ok(contest);
         }
         for (&(i, _), position) in runs.iter().zip(positions) {
-            contest.tell(i, driver.log().runs()[position].scores());
+            contest.tell(i, driver.log().runs()[position].shifted(shifts).as_deref());
         }
     }
 }

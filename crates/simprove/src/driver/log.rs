@@ -1,5 +1,6 @@
 //! The runs of a job, and the parameter values they were run with.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -92,6 +93,17 @@ impl Run {
     /// Its objectives and excesses, unless it failed.
     pub fn scores(&self) -> Option<&[f64]> {
         self.result.as_ref().ok().map(|scored| &*scored.scores)
+    }
+
+    /// Its scores with `shifts` added to them, then its distances.
+    pub(crate) fn shifted(&self, shifts: &[f64]) -> Option<Cow<'_, [f64]>> {
+        let Scored { scores, distances, .. } = self.result.as_ref().ok()?;
+        if distances.is_empty() && shifts.iter().all(|&shift| shift == 0.0) {
+            return Some(Cow::Borrowed(scores));
+        }
+        let mut all = [&scores[..], distances].concat();
+        all.iter_mut().zip(shifts).for_each(|(score, shift)| *score += shift);
+        Some(all.into())
     }
 
     /// One of its metrics; NaN if it failed or lacks it.

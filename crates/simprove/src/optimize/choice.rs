@@ -110,7 +110,7 @@ impl Final {
                 .for_each(|e| e.prior = simprove_search::Record::new(rules.limits.len()));
         }
         let first = driver.log().fresh_replication(Phase::Confirmation);
-        let contest = selection::hold(driver, &rules, &entrants, first)?;
+        let contest = selection::hold(driver, &rules, &entrants, first, &exploration.shifts)?;
         let selection = Selection::of(&contest, &rules, &entrants, exploration.goal, driver);
         let winner = contest.standing().winner;
         Ok(Self { designs, contest, winner, selection: (selection.runs > 0).then_some(selection) })

@@ -11,7 +11,7 @@ use simprove_search::{Ask, Correction, Record, Search, Settings, Trial};
 
 use super::{Assessment, Evaluation, OptimizationResult, Plan, Sample};
 use crate::selection::Entrant;
-use crate::{Driver, Goal, Log, Named, OutputLimit, Phase, Point, Request, Run, Stored, Study};
+use crate::{Driver, Goal, Log, Named, OutputLimit, Phase, Point, Request, Stored, Study};
 
 pub(super) struct Exploration<'a> {
     study: &'a Study,
@@ -78,11 +78,7 @@ impl<'a> Exploration<'a> {
     }
 
     fn tell(&mut self, trial: &Trial, log: &Log, position: usize) {
-        let run = &log.runs()[position];
-        match self.shifts.iter().all(|&shift| shift == 0.0) {
-            true => self.search.tell(trial, run.scores()),
-            false => self.search.tell(trial, shifted(run, &self.shifts).as_deref()),
-        }
+        self.search.tell(trial, log.runs()[position].shifted(&self.shifts).as_deref());
         self.positions.push(position);
     }
 
@@ -229,9 +225,4 @@ impl<'a> Exploration<'a> {
         };
         order.chunk_by(|&a, &b| ledger.told()[a] == ledger.told()[b]).map(evaluation).collect()
     }
-}
-
-/// A run's scores under limits with other bounds.
-pub(super) fn shifted(run: &Run, shifts: &[f64]) -> Option<Vec<f64>> {
-    Some(run.scores()?.iter().zip(shifts).map(|(score, shift)| score + shift).collect())
 }

@@ -6,7 +6,6 @@ use simprove_core::{Error, ErrorKind, Result};
 use simprove_search::{Record, Validation, Verdict};
 
 use super::Assessment;
-use super::exploration::shifted;
 use crate::{Driver, LimitEstimate, OutputLimit, Phase, Point, Request, Run, Study};
 
 /// One design's validation runs or, failing those, its search runs.
@@ -107,7 +106,7 @@ impl Sample {
     pub fn record(&self, driver: &Driver) -> Record {
         let mut record = Record::new(self.limits.len());
         for run in self.runs(driver) {
-            record.push(run.request.replication, shifted(run, &self.shifts).as_deref());
+            record.push(run.request.replication, run.shifted(&self.shifts).as_deref());
         }
         record
     }
@@ -133,10 +132,8 @@ impl Sample {
     pub fn chance_with_more(&self, study: &Study, driver: &Driver, more: usize) -> f64 {
         let record = self.record(driver);
         let validation = Validation { runs: self.len() + more, confidence: study.confidence };
-        let chances = self.limits.iter().enumerate();
-        let chance =
-            chances.map(|(i, limit)| limit.kind.pass_chance(&record.moments(1 + i), validation));
-        if record.unreliable() { 0.0 } else { chance.product() }
+        let limits: Vec<_> = self.limits.iter().map(|limit| limit.kind).collect();
+        if record.unreliable() { 0.0 } else { record.pass_chance(&limits, validation) }
     }
 
     pub fn require_success(&self, study: &Study, driver: &Driver) -> Result<()> {

@@ -75,8 +75,8 @@ fn trying_several_finalists_that_all_just_miss_does_not_add_false_verdicts() {
     });
     let study = study_of(model, keys);
     let wrong =
-        reseeded(&study, 1000).filter(|s| solve(s).assessment.verdict == Verdict::Feasible).count();
-    assert!(wrong <= 50, "{wrong} of 1000");
+        reseeded(&study, 4000).filter(|s| solve(s).assessment.verdict == Verdict::Feasible).count();
+    assert!(wrong <= 200, "{wrong} of 4000");
 }
 
 #[test]
