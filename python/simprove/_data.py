@@ -50,7 +50,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the result, as strict JSON data."""
-        return copy.deepcopy(self._data)
+        return copy.deepcopy(self._whole())
 
     def to_pandas(self) -> pd.DataFrame:
         """The result's main table as a data frame. Needs pandas."""
@@ -59,7 +59,7 @@ class Result:
         return pd.DataFrame(self.rows())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self._data == other._data
+        return isinstance(other, type(self)) and self._whole() == other._whole()
 
     def __repr__(self) -> str:
         return self.format()
@@ -72,7 +72,11 @@ class Result:
     def _notebook_rows(self) -> list[dict[str, Any]]:
         return self.rows()
 
+    def _whole(self) -> dict[str, Any]:
+        """The data, with any part that is read only on demand."""
+        return self._data
+
     def _json(self) -> str:
         import json
 
-        return json.dumps(self._data)
+        return json.dumps(self._whole())

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from simprove._data import html_table
 from simprove._native import costs as native
+from simprove.model import SimulationResult
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class CostTerm:
         return CostModel([self]).calculate(metrics).items[self.name]
 
 
-@dataclass(frozen=True)
+@dataclass
 class CostBreakdown:
     """What one run cost and earned: the amount of each term in `items`, and their sums."""
 
@@ -65,6 +66,12 @@ class CostModel:
 
     terms: list[CostTerm] = field(default_factory=list)
     prefix: str = "cost"
+
+    def __post_init__(self) -> None:
+        self._checked: tuple[list[CostTerm], native.Costs] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (list(self.terms), self.prefix)
 
     def fixed(self, name: str, amount: float) -> CostModel:
         """Adds the same amount to every run."""
@@ -109,14 +116,13 @@ class CostModel:
         self.terms = self.from_dict([*self.to_dict()["terms"], term]).terms
         return self
 
-    def calculate(self, result: Any) -> CostBreakdown:
+    def calculate(self, result: SimulationResult | Mapping[str, float]) -> CostBreakdown:
         """The breakdown for a `SimulationResult` or a mapping of metrics."""
-        metrics = getattr(result, "metrics", result)
-        named = {**getattr(result, "parameters", {}), **metrics}
-        numbers = [(name, value) for name, value in named.items() if hasattr(value, "__float__")]
-        amounts, sums = native.calculate(self.to_dict(), numbers)
-        names = [term.name for term in self.terms]
-        return CostBreakdown(dict(zip(names, amounts, strict=True)), *sums)
+        if isinstance(result, SimulationResult):
+            result = {**result.parameters, **result.metrics}
+        if self._checked is None or self._checked[0] != self.terms:
+            self._checked = list(self.terms), native.Costs(self.to_dict())
+        return CostBreakdown(*self._checked[1].calculate(result))
 
     def metrics(self, metrics: Mapping[str, float]) -> dict[str, float]:
         """The derived metrics: `cost.<term>`, `cost.total`, `cost.revenue` and `cost.profit`."""
@@ -130,7 +136,7 @@ class CostModel:
 
         The terms may also be written as in a study file: `{"waiting": "agent", "per_time": 0.6}`.
         """
-        checked = native.check(data)
+        checked = native.Costs(data).to_dict()
         terms = [CostTerm(fixed=term.pop("amount"), **term) for term in checked["terms"]]
         return cls(terms, checked["prefix"])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import enum
+import inspect
 import math
 import numbers
 import os
@@ -38,7 +39,9 @@ class Parameter:
 
     def to_dict(self) -> dict[str, Any]:
         """The parameter as plain data."""
-        return {**vars(self), "choices": list(self.choices or ())}
+        bounds = {"low": self.low, "high": self.high}
+        bounds = {end: None if x in (-math.inf, math.inf) else x for end, x in bounds.items()}
+        return {**vars(self), **bounds, "choices": list(self.choices or ())}
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,9 @@ class Model:
     the metric "value". Declaring its parameters gives them defaults, and has names and ranges
     checked before a run is spent.
 
-    `parameters` is a list of `Parameter`, or maps each name to a default, to one of the types
-    `int`, `float`, `bool` and `str`, or to a dict of the fields of `Parameter`.
+    `parameters` is a list of `Parameter` or of names. Or it maps each name to a default, to a
+    tuple `(low, high)`, to one of the types `int`, `float`, `bool` and `str`, or to a dict of the
+    fields of `Parameter`.
 
     >>> model = Model(lambda p, seed: p["a"] * p["x"], parameters={"a": 2.0, "x": float})
     >>> model.simulate({"x": 3}).metrics
@@ -81,22 +85,25 @@ class Model:
     def __init__(
         self,
         function: ModelFunction,
-        parameters: Mapping[str, Any] | Sequence[Parameter] | None = None,
+        parameters: Mapping[str, Any] | Sequence[Parameter | str] | None = None,
         *,
         name: str | None = None,
         description: str = "",
     ) -> None:
-        if not callable(function):
+        if not _takes_two_arguments(function):
             raise ConfigError(
                 f"{function!r} is not a model\n"
-                "  fix: give a function `f(params, seed)`, or the result of `load_model`"
+                "  fix: give a function `f(params, seed)` of a dict and an integer, "
+                "or the result of `load_model`"
             )
         if isinstance(parameters, Mapping):
-            parameters = [_parameter(*entry) for entry in parameters.items()]
+            declared = [_parameter(*entry) for entry in parameters.items()]
+        else:
+            declared = [p if isinstance(p, Parameter) else Parameter(p) for p in parameters or ()]
         self.function = function
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
         self.description = description
-        self.parameters = {parameter.name: parameter for parameter in parameters or ()}
+        self.parameters = {parameter.name: parameter for parameter in declared}
         self._objects: dict[str, Any] = {}
         if self.parameters:
             self._runnable()
@@ -247,6 +254,16 @@ def as_model(model: ModelLike) -> Model:
     return load_model(model) if isinstance(model, str | os.PathLike) else Model(model)
 
 
+def _takes_two_arguments(function: Any) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind({}, 0)
+    except TypeError:
+        return False
+    except ValueError:  # compiled code need not have a signature
+        pass
+    return True
+
+
 def _is_plain(value: Any, depth: int = 3) -> bool:
     """Whether it is small, and comes back from JSON as it was."""
     if type(value) is dict and all(type(key) is str for key in value):
@@ -265,6 +282,9 @@ def _parameter(name: str, given: Any) -> Parameter:
         return dataclasses.replace(given, name=name)
     if isinstance(given, type) and given in _KINDS:
         return Parameter(name, kind=_KINDS[given])
+    if type(given) is tuple and len(given) == 2 and {*map(type, given)} <= {int, float}:
+        whole = {*map(type, given)} == {int}
+        return Parameter(name, None, "int" if whole else "float", *given)
     fields = {field.name for field in dataclasses.fields(Parameter)} - {"name"}
     if isinstance(given, Mapping) and given and fields.issuperset(given):
         return Parameter(name, **given)

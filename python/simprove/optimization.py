@@ -23,6 +23,18 @@ Method: TypeAlias = Literal["auto", "grid", "random", "bayes", "cem", "nelder-me
 class OptimizationResult(RunsResult):
     """The best design found, and how far to trust it."""
 
+    def __init__(self, data: dict[str, Any], unread_history: str | None = None) -> None:
+        super().__init__(data)
+        self._unread_history = unread_history
+
+    def _whole(self) -> dict[str, Any]:
+        if self._unread_history is not None:
+            import json
+
+            self._data["history"] = json.loads(self._unread_history)
+            self._unread_history = None
+        return self._data
+
     @property
     def best_parameters(self) -> dict[str, Any]:
         """The chosen design."""
@@ -74,12 +86,12 @@ class OptimizationResult(RunsResult):
     @functools.cached_property
     def history(self) -> list[Evaluation]:
         """Each design that the search ran, in the order first tried."""
-        return [records.evaluation(design) for design in self._data["history"]]
+        return [records.evaluation(design) for design in self._whole()["history"]]
 
     @property
     def evaluations(self) -> int:
         """How many designs the search ran."""
-        return len(self._data["history"])
+        return len(self._whole()["history"])
 
     @property
     def method(self) -> str:
@@ -198,4 +210,4 @@ def optimize(
         "batch": batch,
         "time_limit": time_limit,
     }
-    return OptimizationResult(native.optimize(job(model, keys, options, transform)))
+    return OptimizationResult(*native.optimize(job(model, keys, options, transform)))

@@ -12,6 +12,7 @@ use simprove_core::{Metrics, Place, Value};
 use crate::errors::ConfigError;
 
 const MAX_DEPTH: usize = 64;
+const MAX_ITEMS: usize = 10_000_000;
 
 /// Mappings, sequences, paths, numbers and NumPy values as the tree that a study file gives.
 pub fn node(object: &Bound<PyAny>) -> PyResult<Node> {
@@ -65,7 +66,11 @@ fn nested(object: &Bound<PyAny>, depth: usize) -> PyResult<Node> {
         return nested(&object.call_method0("tolist")?, depth);
     } else if object.hasattr("__fspath__")? {
         return nested(&object.call_method0("__fspath__")?, depth);
-    } else if object.hasattr("__len__")? {
+    } else if let Some(length) = object.len().ok().filter(|_| !object.is_instance_of::<PyBytes>()) {
+        if length > MAX_ITEMS {
+            let cause = format!("a list of {length} items is beyond the limit of {MAX_ITEMS}");
+            return Err(ConfigError::new_err(format!("{cause}\n  fix: for a range, give a tuple")));
+        }
         let items = object.try_iter()?.map(|item| nested(&item?, depth));
         Content::List(items.collect::<PyResult<_>>()?)
     } else if let Ok(real) = object.extract::<f64>() {

@@ -13,9 +13,13 @@ use crate::errors::{ConfigError, OrRaise};
 use crate::function::MetricsReader;
 use crate::job::Job;
 
+/// The result, and apart from it the JSON of its history: making Python objects of that takes
+/// as long as the runs of a quick model, so it is left until somebody looks.
 #[pyfunction]
-fn optimize<'py>(py: Python<'py>, job: &Job) -> PyResult<Bound<'py, PyAny>> {
-    to_python(py, &job.run(py, simprove::optimize)?)
+fn optimize<'py>(py: Python<'py>, job: &Job) -> PyResult<(Bound<'py, PyAny>, String)> {
+    let mut result = job.run(py, simprove::optimize)?;
+    let history = serde_json::to_string(&std::mem::take(&mut result.history));
+    Ok((to_python(py, &result)?, history.map_err(std::io::Error::from)?))
 }
 
 /// The positions in the history of the `count` best designs.

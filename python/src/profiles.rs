@@ -138,8 +138,7 @@ impl Rows {
                 }
                 cells.push(cell.unwrap_or(BLANK));
             }
-            let macrorep = number(&required("macrorep")?)
-                .filter(|m| *m >= 0.0 && m.fract() == 0.0);
+            let macrorep = number(&required("macrorep")?).filter(|m| *m >= 0.0 && m.fract() == 0.0);
             let macrorep = macrorep.ok_or_else(|| {
                 ConfigError::new_err(format!("`macrorep` of row {index} is not a whole number"))
             })?;

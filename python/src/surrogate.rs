@@ -69,7 +69,8 @@ impl Process {
     }
 
     fn interval(&self, py: Python, x: Array, level: f64) -> PyResult<(Array, Array)> {
-        let (points, level) = (points(x, self.0.dimensions())?, Confidence::try_from(level).or_raise()?);
+        let (points, level) =
+            (points(x, self.0.dimensions())?, Confidence::try_from(level).or_raise()?);
         let (low, high) = py.detach(|| self.0.predict(&points)).or_raise()?.interval(level);
         Ok((low.into(), high.into()))
     }
@@ -163,7 +164,8 @@ impl Surrogate {
 
     /// A row of coordinates for each mapping of parameters.
     fn matrix(&self, points: Vec<Bound<PyAny>>) -> PyResult<Array> {
-        let rows: Vec<Vec<f64>> = points.iter().map(|one| self.point(one)).collect::<PyResult<_>>()?;
+        let rows: Vec<Vec<f64>> =
+            points.iter().map(|one| self.point(one)).collect::<PyResult<_>>()?;
         Ok(Array { shape: vec![rows.len(), self.0.inputs().len()], values: rows.concat() })
     }
 
@@ -190,7 +192,13 @@ fn fit<'py>(py: Python<'py>, job: &Job) -> WithResult<'py> {
 }
 
 #[pyfunction]
-fn fit_file(py: Python, path: PathBuf, inputs: Vec<String>, outputs: Vec<String>, seed: u64) -> WithResult {
+fn fit_file(
+    py: Python,
+    path: PathBuf,
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+    seed: u64,
+) -> WithResult {
     let fitted = interruptible(py, move |_| {
         let past = PastRuns { path: &path, inputs: &inputs, outputs: &outputs, seed };
         simprove::fit_past_runs(past, None, &Options::default())
@@ -200,7 +208,8 @@ fn fit_file(py: Python, path: PathBuf, inputs: Vec<String>, outputs: Vec<String>
 
 #[pyfunction]
 fn load(py: Python, path: PathBuf) -> WithResult {
-    let fitted = interruptible(py, move |_| simprove::load_surrogate(&path, None, &Options::default()));
+    let fitted =
+        interruptible(py, move |_| simprove::load_surrogate(&path, None, &Options::default()));
     with_result(py, fitted?)
 }
 

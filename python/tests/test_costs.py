@@ -56,6 +56,14 @@ def test_a_penalty_charges_its_excess_however_it_is_written(term):
     assert math.isnan(costs.calculate({"wait": math.nan}).total_cost)
 
 
+def test_a_cost_model_follows_changes_to_its_terms():
+    costs = bank()
+    before = costs.calculate(METRICS).total_cost
+    del costs.terms[0]
+    assert pickle.loads(pickle.dumps(costs)).fixed("tax", 1).calculate(METRICS).total_cost == 1721
+    assert costs.calculate(METRICS).total_cost == before - 5000
+
+
 def test_mistakes_are_config_errors():
     with pytest.raises(sp.ConfigError, match="hide the derived metric"):
         sp.CostModel().fixed("total", 1)

@@ -115,6 +115,9 @@ def test_a_model_that_always_fails_raises_from_its_own_exception(workers):
         ({"executor": 4}, "not an executor"),
         ({"resume": True}, "`out`"),
         ({"model": 4}, "not a model"),
+        ({"model": lambda params: 1}, "not a model"),
+        ({"model": sp.Model(bowl, {"x": (0, math.inf)}), "ranges": {"x": (-1, 1)}}, "at least 0"),
+        ({"ranges": {"x": range(10**9)}}, "give a tuple"),
         ({"model": sp.Model(bowl, {"x": 1}), "fixed": {"z": 1}}, "unknown parameter `z`"),
     ],
 )

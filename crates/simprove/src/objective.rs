@@ -102,7 +102,7 @@ impl Objective {
             std: f64::NAN,
             runs,
             failures: runs,
-            first_run: self.history().map(|evaluation| evaluation.runs).sum(),
+            first_run: self.cache.last().map_or(0, |(_, last)| last.first_run + last.runs),
             feasible: false,
             metrics: std::iter::empty().collect(),
         }

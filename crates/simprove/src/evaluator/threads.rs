@@ -17,6 +17,8 @@ use super::{Evaluator, Runners, Task};
 const QUICK: f64 = 5e-3;
 /// The seconds of work that repay a wake-up or a visit to the queue.
 const WORTHWHILE: f64 = 100e-6;
+/// How many outcomes of an outside model's quick runs may gather before the caller is woken.
+const GATHERED: usize = 8;
 
 pub(crate) struct Threads<'a> {
     model: &'a Arc<dyn Model>,
@@ -43,6 +45,8 @@ struct State {
     pace: Option<f64>,
     caller_helps: bool,
     caller_waits: bool,
+    /// Whether the last run took hardly longer than waking the caller would.
+    last_was_brief: bool,
     running: usize,
     asleep: usize,
     closed: bool,
@@ -77,6 +81,7 @@ impl Shared {
         let pace = began.elapsed().as_secs_f64() / size as f64;
         let mut state = self.lock();
         state.running -= 1;
+        state.last_was_brief = pace < 2.0 * WORTHWHILE;
         if self.native {
             state.pace = Some(state.pace.map_or(pace, |before| (before + pace) / 2.0));
             state.caller_helps |= pace < QUICK;
@@ -98,7 +103,12 @@ impl Shared {
                 continue;
             }
             state = self.run_chunk(state, &mut runners, &mut chunk);
-            if std::mem::take(&mut state.caller_waits) {
+            let gathers = !self.native
+                && state.last_was_brief
+                && state.finished.len() < GATHERED
+                && state.queue.len() > self.workers
+                && state.error.is_none();
+            if !gathers && std::mem::take(&mut state.caller_waits) {
                 self.done.notify_one();
             }
         }
