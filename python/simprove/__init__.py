@@ -14,6 +14,8 @@ from simprove.errors import ConfigError as ConfigError
 from simprove.errors import ModelError as ModelError
 from simprove.experiment import Experiment as Experiment
 from simprove.experiment import ExperimentResult as ExperimentResult
+from simprove.fitting import FitResult as FitResult
+from simprove.fitting import fit as fit
 from simprove.gaussian_process import GaussianProcess as GaussianProcess
 from simprove.gaussian_process import latin_hypercube as latin_hypercube
 from simprove.model import Model as Model

@@ -7,6 +7,7 @@ pub mod convert;
 mod costs;
 pub mod errors;
 mod executor;
+mod fit;
 mod function;
 pub mod interrupt;
 mod job;
@@ -27,6 +28,7 @@ const SUBMODULES: &[(&str, Register)] = &[
     ("command", command::register),
     ("compare", compare::register),
     ("costs", costs::register),
+    ("fit", fit::register),
     ("job", job::register),
     ("model", model::register),
     ("optimize", optimize::register),

@@ -9,6 +9,7 @@ mod bench;
 mod check;
 mod compare;
 mod completions;
+mod fit;
 mod init;
 mod list;
 mod optimize;
@@ -38,6 +39,7 @@ macro_rules! commands {
 // In the order of `--help`.
 commands! {
     Init: init,
+    Fit: fit,
     Check: check,
     Run: run,
     Optimize: optimize,

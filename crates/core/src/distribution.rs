@@ -1,12 +1,13 @@
 //! Distributions of durations and amounts.
 //!
 //! A draw is a pure function of 64 random bits ([`Distribution::at`]), so it always takes one step
-//! of a stream, and common random numbers stay aligned whatever the parameters. Draws invert the
-//! cdf, except those of the gamma family, which retry on bits derived from the first.
+//! of a stream, and common random numbers stay aligned whatever the parameters. A method that has to
+//! retry does so on bits derived from the first.
 
 mod columns;
 mod gamma;
 mod read;
+mod ziggurat;
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -14,9 +15,11 @@ use std::sync::Arc;
 pub use columns::Columns;
 use gamma::StandardGamma;
 pub use read::FAMILIES;
+pub use ziggurat::standard_exponential;
+use ziggurat::standard_normal;
 
-use crate::random::{Stream, mix, unit_interval};
-use crate::stats::{normal_cdf, normal_quantile};
+use crate::random::{GOLDEN_GAMMA, Stream, mix, unit_interval};
+use crate::stats::normal_cdf;
 use crate::{Error, Result};
 
 /// The largest `lam` of a Poisson and `n` of a binomial distribution, whose cdfs are tabulated.
@@ -159,13 +162,13 @@ impl Distribution {
     }
 
     /// The next draw from `stream`.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, stream: &mut Stream) -> f64 {
         self.at(stream.bits())
     }
 
     /// The draw that these random bits stand for.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, bits: u64) -> f64 {
         match self.0 {
             Shape::Exponential { mean } => mean * standard_exponential(bits),
@@ -179,9 +182,9 @@ impl Distribution {
         match &self.0 {
             Shape::Constant(_) | Shape::Exponential { .. } => self.at(bits),
             Shape::Uniform { low, width } => low + width * uniform,
-            Shape::Normal { mean, std } => mean + std * normal_quantile(uniform),
+            Shape::Normal { mean, std } => mean + std * standard_normal(bits),
             Shape::Gamma { gamma, scale } => scale * gamma.at(bits),
-            Shape::Lognormal { mu, sigma } => libm::exp(mu + sigma * normal_quantile(uniform)),
+            Shape::Lognormal { mu, sigma } => libm::exp(mu + sigma * standard_normal(bits)),
             Shape::Triangular { low, mode, high } => {
                 let width = high - low;
                 if uniform * width < mode - low {
@@ -236,16 +239,29 @@ impl Distribution {
                     cumulative.iter().zip(before).map(|(through, before)| through - before);
                 values.iter().zip(shares).map(|(value, share)| value.max(0.0) * share).sum()
             }
-            // A bounded range that reaches below 0: the midpoint rule over its quantiles.
-            _ => (0..1024).map(|i| self.at((2 * i + 1) << 53).max(0.0)).sum::<f64>() / 1024.0,
+            // A bounded range that reaches below 0: a mean over evenly spread bits.
+            _ => {
+                (1..=1024).map(|i| self.at(GOLDEN_GAMMA.wrapping_mul(i)).max(0.0)).sum::<f64>()
+                    / 1024.0
+            }
         }
     }
 }
 
-/// The exponential draw with mean 1 that these random bits stand for.
-#[inline]
-pub fn standard_exponential(bits: u64) -> f64 {
-    -libm::log(unit_interval(!bits))
+/// The bits of a retry, which follow from those of the first try.
+struct MoreBits(u64);
+
+impl MoreBits {
+    #[inline]
+    fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(GOLDEN_GAMMA);
+        mix(self.0)
+    }
+
+    #[inline]
+    fn uniform(&mut self) -> f64 {
+        unit_interval(self.bits())
+    }
 }
 
 fn require(name: &str, value: f64, good: bool, wanted: &str) -> Result<f64> {

@@ -24,6 +24,20 @@ pub trait Model: Send + Sync {
 
     /// Ends the runs in progress if it can, because nobody is waiting for them any more.
     fn abandon_runs(&self) {}
+
+    /// What it can tell about itself under these settings without running, if anything.
+    fn review(&self, _settings: &Parameters) -> Result<Option<Review>> {
+        Ok(None)
+    }
+}
+
+/// A look at a model under one design.
+#[derive(Clone, Debug)]
+pub struct Review {
+    /// Its structure, as lines of text.
+    pub drawing: String,
+    /// What may make its results misleading.
+    pub warnings: Vec<String>,
 }
 
 /// Runs a model again and again, keeping its scratch memory or its child process in between.

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod compare;
+mod fit;
 mod optimize;
 mod page;
 mod pareto;
@@ -15,6 +16,7 @@ use simprove::{Result, Saved};
 pub use bench::{bench, profile, suite};
 pub use check::{check, list};
 pub use compare::{compare, selection};
+pub use fit::fit;
 pub use optimize::{fate, gain, optimize};
 pub use page::{Page, Table};
 pub use pareto::pareto;

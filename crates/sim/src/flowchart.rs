@@ -2,13 +2,18 @@
 //!
 //! The file's tree gets a design's values (`parameters`), is compiled into tables (`compile`,
 //! `routing`, `plan`), and those are run on the kernel (`run`) and measured (`metrics`).
+//! The other modules describe those tables without running them.
 
 mod compile;
+mod drawing;
+mod load;
 mod metrics;
 mod parameters;
 mod plan;
 mod routing;
 mod run;
+mod schema;
+mod warnings;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,7 +22,7 @@ use indexmap::IndexMap;
 use simprove_core::distribution::Columns;
 use simprove_core::document::{Fields, Node};
 use simprove_core::{
-    Metrics, Model, ModelInfo, Outcome, Parameters, Result, Runner, Value, random,
+    Metrics, Model, ModelInfo, Outcome, Parameters, Result, Review, Runner, Value, random,
 };
 
 use crate::lookup::find;
@@ -96,6 +101,11 @@ impl Flowchart {
         Ok(flowchart)
     }
 
+    /// The JSON schema (draft 7) from which editors complete and check flowchart files.
+    pub fn schema() -> serde_json::Value {
+        schema::schema()
+    }
+
     fn describe(&mut self, fields: &Fields) -> Result<()> {
         let file = self.flow.place.file.as_deref().and_then(Path::file_stem);
         let unnamed = file.map_or("flowchart".into(), |stem| stem.to_string_lossy().into());
@@ -144,6 +154,17 @@ impl Flowchart {
 impl Model for Flowchart {
     fn info(&self) -> &ModelInfo {
         &self.info
+    }
+
+    fn review(&self, settings: &Parameters) -> Result<Option<Review>> {
+        let mut values = self.defaults.clone();
+        for (name, value) in settings {
+            values.extend([self.info.accept(name, value)?]);
+        }
+        let plan = self.plan(&values)?;
+        let loads = load::Loads::of(&plan);
+        let warnings = warnings::warnings(&plan, &loads);
+        Ok(Some(Review { drawing: drawing::drawing(&plan, &loads), warnings }))
     }
 
     fn runner(&self, inputs: &[String], wanted: &[String]) -> Result<Box<dyn Runner + '_>> {

@@ -4,6 +4,7 @@
 //! functions, as the [`builtin`] ones are. Both run on one kernel, with one rule for ties.
 
 pub mod engine;
+pub mod fit;
 mod flowchart;
 mod kernel;
 mod lookup;

@@ -89,6 +89,7 @@ pub fn check(study: &Study) -> Result<Checked> {
     let objective = |goal: &crate::Goal| {
         format!("{} {}", if goal.minimize { "minimize" } else { "maximize" }, goal.name)
     };
+    let (drawing, warnings) = review(study)?;
     Ok(Checked {
         model: ModelSummary::of(&*study.model),
         decisions: study.space.iter().flat_map(|space| space.decisions().to_vec()).collect(),
@@ -98,9 +99,32 @@ pub fn check(study: &Study) -> Result<Checked> {
         rules: study.space.iter().flat_map(|space| space.rules()).map(Into::into).collect(),
         limits: study.limits.iter().map(|limit| limit.text.clone()).collect(),
         commands,
-        drawing: None,
-        warnings: Vec::new(),
+        drawing,
+        warnings,
     })
+}
+
+/// The model's drawing under today's design, and its warnings under that and each scenario.
+fn review(study: &Study) -> Result<(Option<String>, Vec<String>)> {
+    let under = |design: &Parameters| {
+        study.model.review(&study.fixed.clone().into_iter().chain(design.clone()).collect())
+    };
+    let (label, today) = match (&study.space, &study.start) {
+        (Some(space), Some(start)) => ("at `start`, ", under(&space.parameters(start))?),
+        // The defaults of the decisions may never be run, so a fault under them is none of the study's.
+        (Some(_), None) => {
+            ("at the decisions' defaults, ", under(&Parameters::new()).unwrap_or(None))
+        }
+        (None, _) => ("", under(&Parameters::new())?),
+    };
+    let Some(today) = today else { return Ok((None, Vec::new())) };
+    let mut warnings: Vec<_> = today.warnings.iter().map(|it| format!("{label}{it}")).collect();
+    for (name, design) in &study.scenarios {
+        let found = under(design)?.into_iter().flat_map(|review| review.warnings);
+        let new = found.filter(|warning| !today.warnings.contains(warning));
+        warnings.extend(new.map(|warning| format!("in `{name}`, {warning}")));
+    }
+    Ok((Some(today.drawing), warnings))
 }
 
 /// Everything that is built in.

@@ -1,7 +1,7 @@
 //! Gamma draws by Marsaglia and Tsang (2000), "A simple method for generating gamma variables".
 
+use super::{MoreBits, standard_normal};
 use crate::random::{GOLDEN_GAMMA, mix, unit_interval};
-use crate::stats::normal_quantile;
 
 /// The gamma distribution of scale 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,25 +41,21 @@ impl StandardGamma {
         libm::log(unit_interval(mix(bits.wrapping_sub(GOLDEN_GAMMA)))) / self.shape
     }
 
-    /// At least 95% of first tries are accepted, and those rise with `bits` as an inversion would.
+    /// At least 95% of first tries are accepted, so that similar shapes give similar draws.
+    #[inline]
     fn of_shape_above_one(&self, bits: u64) -> f64 {
-        let mut state = bits;
-        let mut more_bits = || {
-            state = state.wrapping_add(GOLDEN_GAMMA);
-            mix(state)
-        };
-        let mut normal_bits = bits;
+        let (mut normal_bits, mut more) = (bits, MoreBits(bits));
         loop {
-            let x = normal_quantile(unit_interval(normal_bits));
+            let x = standard_normal(normal_bits);
             let root = 1.0 + self.c * x;
-            let (v, square, u) = (root * root * root, x * x, unit_interval(more_bits()));
+            let (v, square, u) = (root * root * root, x * x, more.uniform());
             if v > 0.0
                 && (u < 1.0 - 0.0331 * square * square
                     || libm::log(u) < 0.5 * square + self.d * (1.0 - v + libm::log(v)))
             {
                 return self.d * v;
             }
-            normal_bits = more_bits();
+            normal_bits = more.bits();
         }
     }
 }

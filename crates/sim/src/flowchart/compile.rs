@@ -122,14 +122,14 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn resource(&mut self, Entry { key: name, place, value }: &Entry) -> Result<()> {
+    fn resource(&mut self, Entry { key: name, value, .. }: &Entry) -> Result<()> {
         let plan = match value.content {
             Content::Map(_) => self.resource_plan(&value.fields(RESOURCE_KEYS)?)?,
             _ => ResourcePlan::new(count(value, 0)?),
         };
         plan.check()?;
         let key = key("breakdowns", name);
-        self.plan.resources.push(Resource { name: name.clone(), place: place.clone(), plan, key });
+        self.plan.resources.push(Resource { name: name.clone(), plan, key });
         Ok(())
     }
 
@@ -275,7 +275,7 @@ impl Compiler<'_> {
         };
         let duration = self.draw(duration, "service", &name)?;
         let station = self.plan.stations.len() as u32;
-        self.plan.steps.push(Step { name, place: place.clone(), station, duration, request });
+        self.plan.steps.push(Step { name, station, duration, request });
         Ok(())
     }
 

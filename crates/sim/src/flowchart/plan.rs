@@ -30,7 +30,6 @@ pub struct Plan {
 #[derive(Debug)]
 pub struct Resource {
     pub name: String,
-    pub place: Place,
     pub plan: ResourcePlan,
     pub key: StreamKey,
 }
@@ -73,7 +72,6 @@ pub struct Batch {
 pub struct Step {
     /// The station's name, followed by the branch's if it is one.
     pub name: String,
-    pub place: Place,
     pub station: u32,
     pub duration: Draw,
     pub request: Option<Request>,

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use simprove_core::{Result, names};
 use simprove_search::Method;
+use simprove_sim::Flowchart;
 
 use super::read::KEYS;
 
@@ -11,9 +12,9 @@ pub fn schema(kind: Option<&str>) -> Result<Value> {
     let kind = kind.map(|kind| names::find("kind of file", kind, &["study", "flowchart"]));
     let mut schema = match kind.transpose()? {
         Some(0) => study(),
-        Some(_) => flowchart(),
+        Some(_) => Flowchart::schema(),
         None => {
-            let mut flowchart = flowchart();
+            let mut flowchart = Flowchart::schema();
             // Its references are to the root of whichever document it is in.
             let shared = ["definitions", "$defs"].map(|key| (key, flowchart[key].take()));
             flowchart
@@ -33,10 +34,6 @@ pub fn schema(kind: Option<&str>) -> Result<Value> {
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     }
     Ok(schema)
-}
-
-fn flowchart() -> Value {
-    json!({"type": "object", "required": ["flow"]})
 }
 
 fn study() -> Value {
