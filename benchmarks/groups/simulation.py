@@ -81,7 +81,10 @@ def rows() -> Iterator[Row]:
         longer = Path(folder) / "longer.yaml"
         longer.write_text(mm1.read_text().replace(str(DURATION), str(10 * DURATION)))
         short, long = ours(mm1, 10, 4), ours(longer, 1, 4)
-    work, times = "`mm1.yaml`, all metrics, ten times as long", f"{duration(long)} to {duration(short)}"
+    work, times = (
+        "`mm1.yaml`, all metrics, ten times as long",
+        f"{duration(long)} to {duration(short)}",
+    )
     yield Row(work, times, "", f"{long / short:.1f}× the time", "at most 11×")
     megabytes = peak_megabytes([native("simulation"), mm1, "1", "1"])
     yield Row("`mm1.yaml`, all metrics, peak memory", f"{megabytes:.0f} MB", "", "", "under 64 MB")

@@ -29,7 +29,9 @@ def test_a_frame_a_file_and_sequences_agree(tmp_path):
     rates, talk = (result.columns[name]["spec"] for name in ["came", "talk"])
     assert sum(rate for _, rate in rates["rate_table"]) == pytest.approx(10, rel=1e-3)
     assert talk == {"distribution": "exponential", "mean": pytest.approx(5, rel=0.15)}
-    assert sp.fit(frame["came"]).spec == sp.fit(list(frame["came"].dt.to_pydatetime())).spec == rates
+    assert (
+        sp.fit(frame["came"]).spec == sp.fit(list(frame["came"].dt.to_pydatetime())).spec == rates
+    )
     assert sp.fit(frame["talk"]).spec == talk
     with pytest.raises(sp.ConfigError, match="several columns"):
         _ = result.spec

@@ -62,6 +62,8 @@ enum Phase {
 #[derive(Debug)]
 pub struct Simulation {
     seed: u64,
+    /// The kernel's time, where reading it takes no borrow.
+    now: Cell<f64>,
     kernel: RefCell<Kernel>,
     board: RefCell<Board>,
     phase: Cell<Phase>,
@@ -111,11 +113,12 @@ impl Simulation {
         kernel.restart();
         Self {
             seed,
+            now: Cell::new(0.0),
             kernel: RefCell::new(kernel),
             board: RefCell::new(Board::new(scope)),
             phase: Cell::new(Phase::Before),
             running: Cell::new(NONE),
-            wake: Cell::new(Wake::Due),
+            wake: Cell::new(Wake::Called),
             failure: RefCell::new(None),
         }
     }
@@ -123,7 +126,7 @@ impl Simulation {
     /// The time on the clock.
     #[inline]
     pub fn now(&self) -> f64 {
-        self.kernel.borrow().now()
+        self.now.get()
     }
 
     /// The random stream of this name, from its start. Give each source of chance its own, and
@@ -134,13 +137,18 @@ impl Simulation {
 
     /// Lets `duration` pass. A negative one counts as 0, and an infinite one never ends.
     #[inline]
-    pub async fn hold(&self, duration: f64) {
-        self.wait(|kernel, task| {
+    pub fn hold(&self, duration: f64) -> impl Future<Output = ()> {
+        let mut begun = false;
+        poll_fn(move |_| self.poll_wait(&mut begun, || self.begin_hold(duration)))
+    }
+
+    #[inline(never)]
+    fn begin_hold(&self, duration: f64) {
+        self.suspend(|kernel, task| {
             if self.is_span(duration) {
                 kernel.wake_after(task, duration, Rank::Hold);
             }
-        })
-        .await;
+        });
     }
 
     /// Waits until `time`, unless it has come.
@@ -192,7 +200,7 @@ impl Simulation {
             start(&run.0);
             self.advance(&run.0, &mut processes)?;
         }
-        self.kernel.borrow_mut().finish();
+        self.now.set(self.kernel.borrow_mut().finish());
         // Dropping the processes tells of the entities that are still there.
         drop((run, processes));
         self.board.borrow_mut().finish();
@@ -202,7 +210,10 @@ impl Simulation {
     fn advance<'a>(&self, run: &Processes<'a>, all: &mut Vec<Option<Process<'a>>>) -> Result<()> {
         let mut context = Context::from_waker(Waker::noop());
         loop {
-            let Some((task, wake)) = self.kernel.borrow_mut().next() else { return Ok(()) };
+            let mut kernel = self.kernel.borrow_mut();
+            let Some((task, wake)) = kernel.next() else { return Ok(()) };
+            self.now.set(kernel.now());
+            drop(kernel);
             if wake == Wake::Checkpoint {
                 self.failure.take().map_or(Ok(()), Err)?;
                 self.kernel.borrow().check_limits(self.board.borrow().kept())?;
@@ -232,30 +243,44 @@ impl Simulation {
 
     /// Suspends the running process, after `arrange` has seen to its being woken.
     #[inline(always)]
-    fn wait(&self, arrange: impl FnOnce(&mut Kernel, TaskId)) -> impl Future<Output = Wake> {
-        let mut arrange = Some(arrange);
-        poll_fn(move |_| match (arrange.take(), self.running.get()) {
-            (Some(_), NONE) => {
-                self.fail(waits_wrongly());
-                Poll::Pending
-            }
-            (Some(arrange), task) => {
-                self.running.set(NONE);
-                arrange(&mut self.kernel.borrow_mut(), task);
-                Poll::Pending
-            }
-            (None, NONE) => Poll::Pending,
-            (None, _) => Poll::Ready(self.wake.get()),
+    fn wait(&self, arrange: impl Fn(&mut Kernel, TaskId)) -> impl Future<Output = Wake> {
+        let mut begun = false;
+        poll_fn(move |_| {
+            self.poll_wait(&mut begun, || self.suspend(&arrange)).map(|()| self.wake.get())
         })
+    }
+
+    /// The first poll of a wait begins it. It is over once the process is running again.
+    #[inline(always)]
+    fn poll_wait(&self, begun: &mut bool, begin: impl FnOnce()) -> Poll<()> {
+        if !std::mem::replace(begun, true) {
+            begin();
+        } else if self.running.get() != NONE {
+            return Poll::Ready(());
+        }
+        Poll::Pending
+    }
+
+    #[inline(always)]
+    fn suspend(&self, arrange: impl FnOnce(&mut Kernel, TaskId)) {
+        match self.running.replace(NONE) {
+            NONE => self.fail(waits_wrongly()),
+            task => arrange(&mut self.kernel.borrow_mut(), task),
+        }
     }
 
     /// Whether a span of time ever ends. NaN fails the run.
     #[inline(always)]
     fn is_span(&self, span: f64) -> bool {
+        span < f64::INFINITY || self.refuse_nan(span)
+    }
+
+    #[cold]
+    fn refuse_nan(&self, span: f64) -> bool {
         if span.is_nan() {
             self.fail(Error::input("a process waits for a time of NaN").fix("check its formula"));
         }
-        span < f64::INFINITY
+        false
     }
 
     /// Makes the run end with `error` soon, unless there has been another.
@@ -265,6 +290,7 @@ impl Simulation {
     }
 }
 
+#[cold]
 fn waits_wrongly() -> Error {
     Error::input("a process awaits two things at once, or something outside the simulation")
         .fix("await one hold, request or store at a time, and spawn a process for the other")

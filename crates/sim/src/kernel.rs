@@ -3,19 +3,18 @@
 //! The kernel knows a customer or a process only as a task: a number that waits for a time or for
 //! a resource. Its caller takes one woken task after another from [`Kernel::next`].
 
+mod calendar;
 mod capacity;
-mod ordered;
+
 mod pool;
 mod queue;
 
-use std::collections::VecDeque;
-
+use calendar::Calendar;
 use capacity::Control;
-use ordered::Ordered;
 pub use pool::ResourcePlan;
 pub(crate) use pool::{MAX_CAPACITY, Pool, PoolMetric, WaitNeeds};
 pub use queue::Discipline;
-use queue::Request;
+
 use simprove_core::text::{counted, readable};
 use simprove_core::{Error, Result};
 
@@ -32,8 +31,8 @@ const CHECK_EVERY: u64 = 1 << 10;
 pub(crate) type TaskId = u32;
 pub(crate) const NONE: u32 = u32::MAX;
 
-// An event is one number, so that comparing two is one subtraction. From the top it holds the bits
-// of its time (which order as the times do), its rank, a serial number, and whom it wakes.
+// An event's key is the bits of its time, which order as the times do, and a tag. From the top,
+// the tag holds its rank, a serial number, and whom it wakes.
 const RANK_SHIFT: u32 = 61;
 const SERIAL_STEP: u64 = 1 << 24;
 const CONTROL_FLAG: u32 = 1 << 23;
@@ -56,7 +55,7 @@ pub(crate) enum Rank {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wake {
     /// Its time has come.
-    Due,
+    Due(Rank),
     /// Another task woke it, or its request was granted.
     Called,
     /// It left a resource's queue unserved.
@@ -82,11 +81,18 @@ impl Default for Claim {
 
 #[derive(Clone, Copy, Debug)]
 struct Task {
-    /// The lower half of the event that will wake it, or 0. Any other event of its is stale.
-    timer: u64,
-    /// The queue that it leaves when its timer ends, and its index there.
+    /// The slot of the event that will wake it, or `NONE`.
+    timer: u32,
+    /// Who comes after it: in its queue, or among those who go on at this instant.
+    next: TaskId,
+    /// The resource that it is queueing for, or `NONE`. The other fields matter only then.
     pool: u32,
-    request: u32,
+    /// Where it stands in the queue.
+    place: u32,
+    units: u32,
+    since: f64,
+    /// The work to start when it is served, or NaN if it is to be called.
+    work: f64,
 }
 
 #[derive(Debug, Default)]
@@ -94,18 +100,18 @@ pub(crate) struct Kernel {
     now: f64,
     horizon: f64,
     observed_from: f64,
-    calendar: Ordered,
+    calendar: Calendar,
     serial: u64,
-    /// Cancelled events that are still in the calendar.
-    stale: usize,
-    /// Tasks that go on at this instant, before the next event.
-    ready: VecDeque<TaskId>,
+    /// The first and last of the tasks that go on at this instant, before the next event.
+    first_ready: TaskId,
+    last_ready: TaskId,
     tasks: Vec<Task>,
     vacant: Vec<TaskId>,
     /// Those beyond `open_pools` are kept only for their memory.
     pools: Vec<Pool>,
     open_pools: usize,
-    controls: Vec<Control>,
+    /// Each with the slot of its next event.
+    controls: Vec<(Control, u32)>,
     /// How many of the controls go on for ever.
     endless_controls: usize,
     events: u64,
@@ -116,10 +122,9 @@ impl Kernel {
     /// Starts a run at time 0 that has no end yet, keeping the memory of the last.
     pub fn restart(&mut self) {
         (self.now, self.horizon, self.observed_from) = (0.0, f64::MAX, 0.0);
-        (self.serial, self.stale, self.open_pools, self.endless_controls) = (0, 0, 0, 0);
+        (self.serial, self.first_ready, self.open_pools, self.endless_controls) = (0, NONE, 0, 0);
         (self.events, self.next_check) = (0, CHECK_EVERY);
-        self.calendar.clear();
-        self.ready.clear();
+        self.calendar.restart();
         self.tasks.clear();
         self.vacant.clear();
         self.controls.clear();
@@ -147,7 +152,15 @@ impl Kernel {
     #[inline]
     pub fn new_task(&mut self) -> TaskId {
         self.vacant.pop().unwrap_or_else(|| {
-            self.tasks.push(Task { timer: 0, pool: NONE, request: NONE });
+            self.tasks.push(Task {
+                timer: NONE,
+                next: NONE,
+                pool: NONE,
+                place: NONE,
+                units: 0,
+                since: 0.0,
+                work: 0.0,
+            });
             if self.is_crowded() {
                 self.next_check = 0;
             }
@@ -178,40 +191,31 @@ impl Kernel {
     }
 
     /// Wakes `task` at this instant, in place of its timer.
-    #[inline]
+    #[inline(always)]
     pub fn call(&mut self, task: TaskId) {
         self.cancel_timer(task);
-        self.ready.push_back(task);
+        self.tasks[task as usize].next = NONE;
+        match self.first_ready {
+            NONE => self.first_ready = task,
+            _ => self.tasks[self.last_ready as usize].next = task,
+        }
+        self.last_ready = task;
     }
 
     #[inline(always)]
-    fn schedule(&mut self, id: u32, time: f64, rank: Rank) -> u64 {
+    fn schedule(&mut self, id: u32, time: f64, rank: Rank) -> u32 {
         debug_assert!(time >= self.now && time.is_sign_positive());
         self.serial += SERIAL_STEP;
         let tag = (rank as u64) << RANK_SHIFT | self.serial | u64::from(id);
-        self.calendar.push(u128::from(time.to_bits()) << 64 | u128::from(tag));
-        tag
+        self.calendar.insert((time.to_bits(), tag))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cancel_timer(&mut self, task: TaskId) {
         let task = &mut self.tasks[task as usize];
-        if task.timer != 0 {
-            (task.timer, task.pool) = (0, NONE);
-            self.stale += 1;
-            if self.stale > 8 + self.calendar.len() / 2 {
-                self.drop_stale_events();
-            }
+        if task.timer != NONE {
+            self.calendar.remove(std::mem::replace(&mut task.timer, NONE));
         }
-    }
-
-    #[cold]
-    fn drop_stale_events(&mut self) {
-        self.calendar.retain(|event| {
-            let id = event as u32 % SERIAL_STEP as u32;
-            id >= CONTROL_FLAG || self.tasks[id as usize].timer == event as u64
-        });
-        self.stale = 0;
     }
 
     /// Moves the clock to the next task that goes on, until the run is over.
@@ -222,31 +226,36 @@ impl Kernel {
                 self.next_check = self.events + CHECK_EVERY;
                 return Some((NONE, Wake::Checkpoint));
             }
-            if let Some(task) = self.ready.pop_front() {
+            if let id = self.first_ready
+                && let Some(task) = self.tasks.get(id as usize)
+            {
+                self.first_ready = task.next;
                 self.events += 1;
-                return Some((task, Wake::Called));
+                return Some((id, Wake::Called));
             }
-            let event = self.calendar.pop()?;
-            let (time, id) =
-                (f64::from_bits((event >> 64) as u64), event as u32 % SERIAL_STEP as u32);
-            if time > self.horizon {
+            let (time, tag) = self.calendar.least();
+            let id = (tag % SERIAL_STEP) as u32;
+            if time > self.horizon.to_bits() {
                 return None;
             }
             let Some(task) = self.tasks.get_mut(id as usize) else {
-                self.control(id - CONTROL_FLAG, time)?;
+                self.control(id - CONTROL_FLAG, f64::from_bits(time))?;
                 continue;
             };
-            if task.timer != event as u64 {
-                self.stale -= 1;
-                continue;
-            }
-            (task.timer, self.now) = (0, time);
+            self.calendar.remove(std::mem::replace(&mut task.timer, NONE));
+            self.now = f64::from_bits(time);
             self.events += 1;
-            if task.pool != NONE {
-                self.give_up(id);
-                return Some((id, Wake::GaveUp));
-            }
-            return Some((id, Wake::Due));
+            let wake = match tag >> RANK_SHIFT {
+                rank if rank == Rank::Arrival as u64 => Wake::Due(Rank::Arrival),
+                rank if rank == Rank::Hold as u64 => Wake::Due(Rank::Hold),
+                rank if rank == Rank::WarmUp as u64 => Wake::Due(Rank::WarmUp),
+                _ if task.pool == NONE => Wake::Due(Rank::Timeout),
+                _ => {
+                    self.give_up(id);
+                    Wake::GaveUp
+                }
+            };
+            return Some((id, wake));
         }
     }
 
@@ -276,12 +285,16 @@ impl Kernel {
         self.pools[..self.open_pools].iter_mut().for_each(|pool| pool.restart_statistics(self.now));
     }
 
-    /// Moves the clock to the end of the run, and completes the resources' statistics.
-    pub fn finish(&mut self) {
+    /// Moves the clock to the end of the run, which it returns, and completes the statistics.
+    pub fn finish(&mut self) -> f64 {
         if self.horizon < f64::MAX {
             self.now = self.horizon;
         }
-        self.pools[..self.open_pools].iter_mut().for_each(|pool| pool.finish(self.now));
+        for task in self.tasks.iter().filter(|task| task.pool != NONE) {
+            self.pools[task.pool as usize].waits_so_far.observe(self.now - task.since);
+        }
+        self.pools[..self.open_pools].iter_mut().for_each(Pool::finish);
+        self.now
     }
 
     pub fn pool_metric(&self, pool: u32, metric: PoolMetric) -> f64 {
@@ -306,26 +319,36 @@ impl Kernel {
         granted
     }
 
-    /// Queues a claim that [`Self::try_acquire`] did not grant. The task wakes as `Called` or `GaveUp`.
+    /// Queues a claim that [`Self::try_acquire`] did not grant. Unless the task wakes as `GaveUp`,
+    /// it starts any `work` when it is served, or else wakes as `Called`.
     #[inline(always)]
-    pub fn enqueue(&mut self, task: TaskId, pool: u32, claim: Claim, patience: Option<f64>) {
-        let state = &mut self.pools[pool as usize];
+    pub fn enqueue(
+        &mut self,
+        task: TaskId,
+        pool: u32,
+        claim: Claim,
+        patience: Option<f64>,
+        work: Option<f64>,
+    ) {
+        let (state, request) = (&mut self.pools[pool as usize], &mut self.tasks[task as usize]);
+        (request.pool, request.units, request.since) = (pool, claim.units, self.now);
+        request.work = work.unwrap_or(f64::NAN);
         state.counts.requests += 1;
-        state.waiting.add(self.now, 1.0);
-        let request =
-            state.queue.push(Request { since: self.now, task, units: claim.units }, claim.priority);
+        state.lengthen_queue(self.now);
+        state.queue.push(&mut self.tasks, task, claim.priority);
         if let Some(patience) = patience {
-            self.tasks[task as usize] = Task { timer: 0, pool, request };
             self.wake_after(task, patience, Rank::Timeout);
         }
     }
 
+    #[inline(never)]
     fn give_up(&mut self, task: TaskId) {
-        let task = &mut self.tasks[task as usize];
-        let pool = std::mem::replace(&mut task.pool, NONE);
+        let request = &mut self.tasks[task as usize];
+        let pool = std::mem::replace(&mut request.pool, NONE);
         let state = &mut self.pools[pool as usize];
-        state.waits_in_vain.observe(self.now - state.queue.give_up(task.request).since);
-        state.waiting.add(self.now, -1.0);
+        state.waits_in_vain.observe(self.now - request.since);
+        state.waiting.add(self.now, -1);
+        state.queue.remove(&mut self.tasks, task);
         // A large request at the head may have held up smaller ones.
         self.serve_queue(pool);
     }
@@ -346,24 +369,23 @@ impl Kernel {
         }
         loop {
             let state = &mut self.pools[pool as usize];
-            if state.free <= 0 {
-                return;
+            let task = state.queue.head();
+            let head = self.tasks.get_mut(task as usize);
+            let Some(request) = head.filter(|it| i64::from(it.units) <= state.free) else { return };
+            let Task { units, since, work, .. } = *request;
+            request.pool = NONE;
+            state.queue.remove(&mut self.tasks, task);
+            state.waiting.add(self.now, -1);
+            state.occupy(self.now, units.into());
+            state.waits.observe(self.now - since);
+            if work.is_nan() {
+                self.call(task);
+            } else {
+                self.cancel_timer(task);
+                self.start_work(task, pool, units, work);
             }
-            let Some(request) = state.queue.pop_within(state.free) else { return };
-            state.waiting.add(self.now, -1.0);
-            state.occupy(self.now, request.units.into());
-            state.waits.observe(self.now - request.since);
-            self.call(request.task);
         }
     }
-}
-
-/// Puts `item` in a vacant place of `items`, or at the end, and returns its index.
-#[inline]
-pub(crate) fn store<T>(items: &mut Vec<T>, vacant: &mut Vec<u32>, item: T) -> u32 {
-    let index = vacant.pop().unwrap_or(items.len() as u32);
-    put(items, index, item);
-    index
 }
 
 /// Puts `item` at `index`, which is at most one past the end.

@@ -127,8 +127,12 @@ impl Tally {
     pub fn observe(&mut self, value: f64) {
         self.count += 1;
         self.sum += value;
-        self.min = if self.min < value { self.min } else { value };
-        self.max = if self.max > value { self.max } else { value };
+        if value < self.min {
+            self.min = value;
+        }
+        if value > self.max {
+            self.max = value;
+        }
         if self.keeps {
             self.values.push(value);
         }
@@ -218,11 +222,6 @@ impl Level {
         self.max = if self.max > value { self.max } else { value };
     }
 
-    #[inline]
-    pub fn add(&mut self, now: f64, change: f64) {
-        self.set(now, self.value + change);
-    }
-
     /// A level that has `value` from `now` on, and no past.
     pub fn starting(now: f64, value: f64) -> Self {
         Self { value, since: now, area: 0.0, max: value }
@@ -243,6 +242,34 @@ impl Level {
     #[inline]
     pub fn area(&self, now: f64) -> f64 {
         self.area + self.value * (now - self.since)
+    }
+}
+
+/// A level of whole numbers that changes at nearly every event, and so does the least it can.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Headcount {
+    value: i64,
+    /// The sum of each change times its time, so that the integral is `value` × now less this.
+    moment: f64,
+}
+
+impl Headcount {
+    #[inline(always)]
+    pub fn add(&mut self, now: f64, change: i64) {
+        self.value += change;
+        self.moment += change as f64 * now;
+    }
+
+    pub fn restart(&mut self, now: f64) {
+        self.moment = self.value as f64 * now;
+    }
+
+    pub fn value(&self) -> i64 {
+        self.value
+    }
+
+    pub fn area(&self, now: f64) -> f64 {
+        (self.value as f64 * now - self.moment).max(0.0)
     }
 }
 

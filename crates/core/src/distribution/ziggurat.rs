@@ -4,7 +4,6 @@
 use std::sync::LazyLock;
 
 use super::MoreBits;
-use crate::random::unit_interval;
 
 const LAYERS: usize = 256;
 
@@ -54,7 +53,7 @@ impl Ziggurat {
     #[inline(always)]
     fn place(&self, bits: u64) -> (usize, f64) {
         let layer = bits as usize % LAYERS;
-        (layer, unit_interval(bits) * self.widths[layer])
+        (layer, (bits >> 11 | 1) as i64 as f64 * (self.widths[layer] / (1u64 << 53) as f64))
     }
 
     #[inline(always)]

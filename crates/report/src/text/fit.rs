@@ -54,7 +54,7 @@ fn distribution(page: &mut Page, column: &ColumnFit, fit: &NumberFit) {
         let (score, gap) =
             (with_decimals(candidate.score, 1), format!("{:.1}%", 100.0 * candidate.gap));
         ranking.row([
-            &candidate.distribution,
+            &*candidate.distribution,
             &score,
             &gap,
             if candidate.fits { "yes" } else { "no" },

@@ -56,7 +56,9 @@ impl<'a> Resource<'a> {
     pub async fn request(self, claim: Claim) -> Grant<'a> {
         let claim = self.checked(claim);
         if !self.sim.kernel.borrow_mut().try_acquire(self.pool, claim) {
-            self.sim.wait(move |kernel, task| kernel.enqueue(task, self.pool, claim, None)).await;
+            self.sim
+                .wait(move |kernel, task| kernel.enqueue(task, self.pool, claim, None, None))
+                .await;
         }
         Grant { resource: self, units: claim.units }
     }
@@ -66,8 +68,9 @@ impl<'a> Resource<'a> {
         let (claim, patience) =
             (self.checked(claim), self.sim.is_span(patience).then_some(patience));
         if !self.sim.kernel.borrow_mut().try_acquire(self.pool, claim) {
-            let wait =
-                self.sim.wait(|kernel, task| kernel.enqueue(task, self.pool, claim, patience));
+            let wait = self
+                .sim
+                .wait(|kernel, task| kernel.enqueue(task, self.pool, claim, patience, None));
             if wait.await == Wake::GaveUp {
                 return None;
             }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use simprove_core::Error;
 use simprove_core::text::counted;
 
+use super::readings::Owner;
 use super::{Level, Simulation};
 use crate::MAX_PRESENT;
 use crate::kernel::{Rank, TaskId, Wake};
@@ -15,7 +16,8 @@ use crate::kernel::{Rank, TaskId, Wake};
 pub struct Store<'a, T> {
     sim: &'a Simulation,
     capacity: usize,
-    level: Level<'a>,
+    /// Kept up only if it will be read.
+    level: Option<Level<'a>>,
     state: RefCell<State<T>>,
 }
 
@@ -33,10 +35,12 @@ impl Simulation {
     /// Adds a store that holds at most `capacity` items, if that is given.
     pub fn store<T>(&self, name: &str, capacity: Option<usize>) -> Store<'_, T> {
         let (getters, putters) = Default::default();
+        let name = format!("store.{name}");
+        let is_read = !self.board.borrow().wanted(&name, Owner::Level(0)).is_empty();
         Store {
             sim: self,
             capacity: capacity.unwrap_or(usize::MAX),
-            level: self.level(&format!("store.{name}"), 0.0),
+            level: Some(self.level(&name, 0.0)).filter(|_| is_read),
             state: RefCell::new(State { items: VecDeque::new(), promised: 0, getters, putters }),
         }
     }
@@ -45,7 +49,8 @@ impl Simulation {
 impl<T> Store<'_, T> {
     /// The number of items in stock.
     pub fn stock(&self) -> usize {
-        self.level.value() as usize
+        let state = self.state.borrow();
+        (state.items.len() - state.promised).min(self.capacity)
     }
 
     /// Adds an item, waiting for room if the store is full.
@@ -86,7 +91,7 @@ impl<T> Store<'_, T> {
     }
 
     /// Takes the oldest item if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn try_get(&self) -> Option<T> {
         let state = &mut *self.state.borrow_mut();
         let item = match state.promised {
@@ -95,13 +100,13 @@ impl<T> Store<'_, T> {
         }?;
         match state.putters.pop_front() {
             Some(putter) => self.sim.kernel.borrow_mut().call(putter),
-            None => self.level.set((state.items.len() - state.promised) as f64),
+            None => self.note(state.items.len() - state.promised),
         }
         Some(item)
     }
 
     /// Adds an item, and says whether the putter may go on.
-    #[inline]
+    #[inline(always)]
     fn add(&self, item: T) -> bool {
         let state = &mut *self.state.borrow_mut();
         state.items.push_back(item);
@@ -116,9 +121,16 @@ impl<T> Store<'_, T> {
         }
         let fits = stock <= self.capacity.min(MAX_PRESENT);
         if fits {
-            self.level.set(stock as f64);
+            self.note(stock);
         }
         fits
+    }
+
+    #[inline(always)]
+    fn note(&self, stock: usize) {
+        if let Some(level) = self.level {
+            level.set(stock as f64);
+        }
     }
 
     #[cold]

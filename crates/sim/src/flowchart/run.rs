@@ -8,27 +8,10 @@ use simprove_core::distribution::standard_exponential;
 use simprove_core::random::{GOLDEN_GAMMA, Stream, StreamKey, mix};
 
 use super::metrics::Metric;
-use super::plan::{ABANDONED, Arrivals, BALKED, Batch, Draw, Lap, Next, Plan, Target};
+use super::plan::{ABANDONED, Arrivals, BALKED, Batch, Draw, Lap, Next, Plan, Request, Target};
 use crate::kernel::{self, Kernel, NONE, Rank, TaskId, WaitNeeds, Wake};
 use crate::statistics::{Needs, Population, PopulationMetric, Tally};
 use crate::timetable::Position;
-
-/// What a task is waiting for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
-    /// A source: its next arrival.
-    Sending,
-    Queueing,
-    Working,
-    /// The first of a batch: the others, or the time-out.
-    Gathering,
-    /// The rest of its batch, or its own branches.
-    Following,
-    /// Its turn to leave with its batch.
-    Leaving,
-    WarmingUp,
-    Ended,
-}
 
 /// How a step ended. Of several branches, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,9 +25,11 @@ enum Fate {
 #[derive(Clone, Copy, Debug)]
 struct Token {
     born: f64,
+
     /// The root of its random numbers.
     identity: u64,
     lap: u32,
+    /// Its kind, or `NONE` if the task is no entity, or none any more.
     entity: u32,
     step: u32,
     /// Of a branch, the entity; otherwise `NONE`.
@@ -52,25 +37,23 @@ struct Token {
     /// The next member of its batch, or `NONE`.
     follower: TaskId,
     open_branches: u16,
-    stage: Stage,
+
     fate: Fate,
 }
 
 impl Token {
-    fn new(stage: Stage) -> Self {
-        Self {
-            born: 0.0,
-            identity: 0,
-            lap: 0,
-            entity: NONE,
-            step: 0,
-            parent: NONE,
-            follower: NONE,
-            open_branches: 0,
-            stage,
-            fate: Fate::Served,
-        }
-    }
+    const NOBODY: Self = Self {
+        born: 0.0,
+        identity: 0,
+        lap: 0,
+        entity: NONE,
+        step: 0,
+        parent: NONE,
+        follower: NONE,
+        open_branches: 0,
+
+        fate: Fate::Served,
+    };
 
     #[inline(always)]
     fn bits(&self, purpose: StreamKey) -> u64 {
@@ -153,22 +136,17 @@ impl Run {
     pub fn simulate(&mut self, plan: &Plan, seed: u64) -> Result<()> {
         self.start(plan, seed);
         while let Some((task, wake)) = self.kernel.next() {
-            if wake == Wake::Checkpoint {
-                self.kernel
-                    .check_limits(self.populations.iter().map(|it| it.times.kept()).sum())?;
-                continue;
-            }
-            match self.tokens[task as usize].stage {
-                Stage::Sending => self.arrive(plan, task as usize),
-                Stage::Queueing if wake == Wake::GaveUp => {
-                    self.end_step(plan, task, Fate::Abandoned)
+            match wake {
+                Wake::Due(Rank::Arrival) => self.arrive(plan, task as usize),
+                Wake::Due(Rank::Hold) => self.end_work(plan, task),
+                Wake::Due(Rank::WarmUp) => self.restart_statistics(plan),
+                Wake::Due(_) => self.close_batch(plan, task),
+                Wake::Called => self.leave(plan, task),
+                Wake::GaveUp => self.end_step(plan, task, Fate::Abandoned),
+                Wake::Checkpoint => {
+                    let kept = self.populations.iter().map(|it| it.times.kept()).sum();
+                    self.kernel.check_limits(kept)?;
                 }
-                Stage::Queueing => self.start_service(plan, task),
-                Stage::Working => self.end_work(plan, task),
-                Stage::Gathering => self.close_batch(plan, task),
-                Stage::Leaving => self.leave(plan, task),
-                Stage::WarmingUp => self.restart_statistics(plan),
-                Stage::Following | Stage::Ended => unreachable!("nothing wakes these"),
             }
         }
         self.finish();
@@ -190,11 +168,11 @@ impl Run {
             let mut gaps = source.key.stream(seed);
             let (identities, left) = (gaps.bits(), source.limit.unwrap_or(u64::MAX));
             self.senders.push(Sender { gaps, identities, left, position: Position::default() });
-            self.spawn(Token::new(Stage::Sending));
+            self.spawn(Token::NOBODY);
             self.await_arrival(plan, index);
         }
         if plan.warmup > 0.0 {
-            let task = self.spawn(Token::new(Stage::WarmingUp));
+            let task = self.spawn(Token::NOBODY);
             self.kernel.wake_at(task, plan.warmup, Rank::WarmUp);
         }
     }
@@ -213,7 +191,7 @@ impl Run {
     fn finish(&mut self) {
         self.kernel.finish();
         for token in &self.tokens {
-            if token.stage != Stage::Ended && token.parent == NONE && token.entity != NONE {
+            if token.entity != NONE {
                 let so_far = self.kernel.now() - token.born;
                 self.populations[token.entity as usize].unfinished.observe(so_far);
             }
@@ -230,7 +208,7 @@ impl Run {
 
     #[inline(always)]
     fn end(&mut self, task: TaskId) {
-        self.tokens[task as usize].stage = Stage::Ended;
+        self.tokens[task as usize].entity = NONE;
         self.kernel.end_task(task);
     }
 
@@ -260,7 +238,7 @@ impl Run {
         let (source, sender) = (&plan.sources[index], &mut self.senders[index]);
         sender.identities = sender.identities.wrapping_add(GOLDEN_GAMMA);
         let (born, identity, entity) = (self.kernel.now(), mix(sender.identities), source.entity);
-        let task = self.spawn(Token { born, identity, entity, ..Token::new(Stage::Following) });
+        let task = self.spawn(Token { born, identity, entity, ..Token::NOBODY });
         self.populations[entity as usize].created += 1;
         self.route(plan, task, &source.next);
     }
@@ -271,7 +249,7 @@ impl Run {
         let mut index = next.routes.start;
         if next.routes.len() > 1 {
             let draw = token.bits(next.key) >> 1;
-            index += plan.routes(next).partition_point(|route| route.through <= draw);
+            index += plan.routes(next).iter().filter(|route| route.through <= draw).count();
         }
         let route = &plan.routes[index];
         self.routes[index] += 1;
@@ -286,7 +264,7 @@ impl Run {
                 match &station.batch {
                     Some(batch) => self.join_batch(plan, task, index as usize, batch),
                     None if station.parallel => self.split(plan, task),
-                    None => self.start_step(plan, task),
+                    None => self.start_step(plan, task, station.steps.start),
                 }
             }
         }
@@ -306,12 +284,11 @@ impl Run {
     fn join_batch(&mut self, plan: &Plan, task: TaskId, station: usize, batch: &Batch) {
         let (gate, token) = (&mut self.gates[station], &mut self.tokens[task as usize]);
         if gate.members == 0 {
-            (gate.first, token.stage) = (task, Stage::Gathering);
+            gate.first = task;
             if let Some(timeout) = &batch.timeout {
                 self.kernel.wake_after(task, token.draw(timeout), Rank::Timeout);
             }
         } else {
-            token.stage = Stage::Following;
             self.tokens[gate.last as usize].follower = task;
         }
         (gate.last, gate.members) = (task, gate.members + 1);
@@ -330,7 +307,7 @@ impl Run {
         if plan.stations[station].parallel {
             self.split(plan, first)
         } else {
-            self.start_step(plan, first)
+            self.start_step(plan, first, plan.stations[station].steps.start)
         }
     }
 
@@ -338,44 +315,32 @@ impl Run {
     fn split(&mut self, plan: &Plan, task: TaskId) {
         let token = &mut self.tokens[task as usize];
         let steps = plan.stations[plan.steps[token.step as usize].station as usize].steps.clone();
-        (token.stage, token.open_branches) = (Stage::Following, steps.len() as u16);
-        let branch = Token { parent: task, ..*token };
+        token.open_branches = steps.len() as u16;
+        let branch = Token { parent: task, entity: NONE, ..*token };
         for step in steps {
             self.branches[step].all += 1;
             let branch = self.spawn(Token { step: step as u32, ..branch });
-            self.start_step(plan, branch);
+            self.start_step(plan, branch, step);
         }
     }
 
     #[inline(always)]
-    fn start_step(&mut self, plan: &Plan, task: TaskId) {
-        let token = &mut self.tokens[task as usize];
-        if let Some(request) = &plan.steps[token.step as usize].request
-            && !self.kernel.try_acquire(request.resource, request.claim)
-        {
-            let pool = self.kernel.pool(request.resource);
-            if request.queue_limit.is_some_and(|limit| pool.queue_length() >= limit) {
-                pool.turn_away();
-                return self.end_step(plan, task, Fate::Balked);
-            }
-            token.stage = Stage::Queueing;
-            let patience = request.patience.as_ref().map(|patience| token.draw(patience));
-            return self.kernel.enqueue(task, request.resource, request.claim, patience);
-        }
-        self.start_service(plan, task);
-    }
-
-    #[inline(always)]
-    fn start_service(&mut self, plan: &Plan, task: TaskId) {
-        let token = &mut self.tokens[task as usize];
-        let step = &plan.steps[token.step as usize];
-        token.stage = Stage::Working;
+    fn start_step(&mut self, plan: &Plan, task: TaskId, step: usize) {
+        let (token, step) = (&self.tokens[task as usize], &plan.steps[step]);
         let duration = token.draw(&step.duration);
-        match &step.request {
-            Some(request) => {
-                self.kernel.start_work(task, request.resource, request.claim.units, duration)
-            }
-            None => self.kernel.wake_after(task, duration, Rank::Hold),
+        let Some(Request { resource, claim, patience, queue_limit }) = &step.request else {
+            return self.kernel.wake_after(task, duration, Rank::Hold);
+        };
+        if self.kernel.try_acquire(*resource, *claim) {
+            self.kernel.start_work(task, *resource, claim.units, duration);
+        } else if queue_limit
+            .is_some_and(|limit| self.kernel.pool(*resource).queue_length() >= limit)
+        {
+            self.kernel.pool(*resource).turn_away();
+            self.end_step(plan, task, Fate::Balked);
+        } else {
+            let patience = patience.as_ref().map(|patience| token.draw(patience));
+            self.kernel.enqueue(task, *resource, *claim, patience, Some(duration));
         }
     }
 
@@ -417,9 +382,10 @@ impl Run {
     fn leave(&mut self, plan: &Plan, task: TaskId) {
         let token = &mut self.tokens[task as usize];
         let (fate, station) = (token.fate, plan.steps[token.step as usize].station as usize);
+
         let follower = std::mem::replace(&mut token.follower, NONE);
         if let Some(token) = self.tokens.get_mut(follower as usize) {
-            (token.stage, token.fate) = (Stage::Leaving, fate);
+            token.fate = fate;
             self.kernel.call(follower);
         }
         self.stations[station].note(fate);

@@ -44,8 +44,8 @@ impl Kernel {
     }
 
     fn add_control(&mut self, control: Control, time: f64, rank: Rank) {
-        self.schedule(CONTROL_FLAG + self.controls.len() as u32, time, rank);
-        self.controls.push(control);
+        let slot = self.schedule(CONTROL_FLAG + self.controls.len() as u32, time, rank);
+        self.controls.push((control, slot));
         if self.is_crowded() {
             self.next_check = 0;
         }
@@ -75,11 +75,12 @@ impl Kernel {
     /// Carries out a control's event, or returns `None` if such events are all that is left.
     #[inline(never)]
     pub(super) fn control(&mut self, index: u32, time: f64) -> Option<()> {
-        let control = &mut self.controls[index as usize];
+        let (control, slot) = &mut self.controls[index as usize];
+        self.calendar.remove(*slot);
         let endless = !matches!(control, Control::Shifts { table, .. } if table.period().is_none());
         if endless
             && self.horizon == f64::MAX
-            && self.calendar.len() - self.stale < self.endless_controls
+            && self.calendar.len() < self.endless_controls
             && self.pools[..self.open_pools].iter().all(|pool| pool.queue_length() == 0)
         {
             return None;
@@ -91,7 +92,8 @@ impl Kernel {
                 let (pool, capacity) = (*pool, table.value(*next) as u32);
                 if let Some((then, after)) = table.after(*next) {
                     *next = after;
-                    self.schedule(CONTROL_FLAG + index, then.max(time), Rank::Capacity);
+                    self.controls[index as usize].1 =
+                        self.schedule(CONTROL_FLAG + index, then.max(time), Rank::Capacity);
                 }
                 self.set_capacity(pool, capacity);
             }
@@ -105,7 +107,7 @@ impl Kernel {
                     false => (&breakdowns.time_to_failure, Rank::Failure),
                 };
                 let then = time + spell.sample(stream).max(0.0);
-                self.schedule(CONTROL_FLAG + index, then, rank);
+                self.controls[index as usize].1 = self.schedule(CONTROL_FLAG + index, then, rank);
                 if on_duty {
                     self.break_or_mend(pool, fails);
                 }
@@ -118,7 +120,7 @@ impl Kernel {
         let state = &mut self.pools[pool as usize];
         let change = if fails { 1 } else { -1 };
         state.free -= change;
-        state.down.add(self.now, change as f64);
+        state.down.set(self.now, state.down.value() + change as f64);
         state.counts.failures += u64::from(fails);
         if fails && state.free < 0 {
             self.pause_latest_work(pool);
@@ -131,7 +133,7 @@ impl Kernel {
         let Some(work) = state.working.pop() else { return };
         state.paused.push_front(Work { time: work.time - self.now, ..work });
         state.occupy(self.now, -i64::from(work.units));
-        state.waiting.add(self.now, 1.0);
+        state.lengthen_queue(self.now);
         self.cancel_timer(work.task);
     }
 
@@ -146,7 +148,7 @@ impl Kernel {
             }
             state.paused.pop_front();
             state.occupy(self.now, work.units.into());
-            state.waiting.add(self.now, -1.0);
+            state.waiting.add(self.now, -1);
             self.start_work(work.task, pool, work.units, work.time);
         }
     }

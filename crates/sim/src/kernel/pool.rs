@@ -10,7 +10,7 @@ use simprove_core::{Error, Result};
 use super::TaskId;
 use super::queue::{Discipline, Queue};
 use crate::Timetable;
-use crate::statistics::{Dimension, Level, Needs, Statistic, Summary, Tally};
+use crate::statistics::{Dimension, Headcount, Level, Needs, Statistic, Summary, Tally};
 
 /// The most units that a resource can have.
 pub(crate) const MAX_CAPACITY: u32 = 1_000_000_000;
@@ -181,12 +181,15 @@ pub(crate) struct Pool {
     pub(super) queue: Queue,
     pub(super) capacity: Level,
     pub(super) down: Level,
-    pub(super) busy: Level,
+    pub(super) busy: Headcount,
     /// The queue and the paused work together.
-    pub(super) waiting: Level,
+    pub(super) waiting: Headcount,
+    longest_queue: i64,
     pub(super) counts: Counts,
     pub(super) waits: Tally,
     pub(super) waits_in_vain: Tally,
+    /// Of those who are still waiting at the end.
+    pub(super) waits_so_far: Tally,
     /// The distributions of breakdowns, and the key of their random numbers.
     pub(super) breakdowns: Option<(Breakdowns, StreamKey)>,
     /// Whether each unit that has ever been on duty is broken.
@@ -203,7 +206,7 @@ impl Pool {
     /// Empties the pool for a new run, keeping its memory.
     pub(super) fn open(&mut self, plan: &ResourcePlan, needs: WaitNeeds, key: StreamKey, now: f64) {
         (self.free, self.needs) = (0, needs);
-        [self.capacity, self.down, self.busy, self.waiting] = Default::default();
+        (self.capacity, self.down, self.busy, self.waiting) = Default::default();
         self.breakdowns = plan.breakdowns.clone().map(|breakdowns| (breakdowns, key));
         self.queue.restart(plan.discipline);
         self.broken.clear();
@@ -213,19 +216,26 @@ impl Pool {
     }
 
     pub(super) fn restart_statistics(&mut self, now: f64) {
-        for level in [&mut self.capacity, &mut self.down, &mut self.busy, &mut self.waiting] {
-            level.restart(now);
-        }
+        [&mut self.capacity, &mut self.down].into_iter().for_each(|level| level.restart(now));
+        [&mut self.busy, &mut self.waiting].into_iter().for_each(|count| count.restart(now));
+        self.longest_queue = self.waiting.value();
         self.counts = Counts::default();
         self.waits.restart(self.needs.served.union(self.needs.all));
         self.waits_in_vain.restart(self.needs.all);
+        self.waits_so_far.restart(self.needs.served.union(self.needs.all));
     }
 
     /// Takes `units` into use, or gives them back if negative.
     #[inline]
     pub(super) fn occupy(&mut self, now: f64, units: i64) {
         self.free -= units;
-        self.busy.add(now, units as f64);
+        self.busy.add(now, units);
+    }
+
+    #[inline]
+    pub(super) fn lengthen_queue(&mut self, now: f64) {
+        self.waiting.add(now, 1);
+        self.longest_queue = self.longest_queue.max(self.waiting.value());
     }
 
     pub fn capacity(&self) -> u32 {
@@ -242,7 +252,7 @@ impl Pool {
 
     /// Whether such a request would be granted at once.
     #[inline]
-    pub fn can_start(&self, units: u32, priority: f64) -> bool {
+    pub fn can_start(&mut self, units: u32, priority: f64) -> bool {
         self.free >= units.into() && self.queue.would_lead(priority) && self.paused.is_empty()
     }
 
@@ -252,18 +262,15 @@ impl Pool {
         self.counts.balks += 1;
     }
 
-    pub(super) fn finish(&mut self, now: f64) {
+    pub(super) fn finish(&mut self) {
         let WaitNeeds { served, all } = self.needs;
-        let mut unfinished = Tally::default();
-        unfinished.restart(served.union(all));
-        self.queue.waiting().for_each(|request| unfinished.observe(now - request.since));
         if self.waits_in_vain.count() == 0 {
-            self.wait = self.waits.guarded_summary(served.union(all), &unfinished);
+            self.wait = self.waits.guarded_summary(served.union(all), &self.waits_so_far);
             self.wait_all = self.wait;
         } else {
             self.waits_in_vain.absorb(&self.waits);
-            self.wait_all = self.waits_in_vain.guarded_summary(all, &unfinished);
-            self.wait = self.waits.guarded_summary(served, &unfinished);
+            self.wait_all = self.waits_in_vain.guarded_summary(all, &self.waits_so_far);
+            self.wait = self.waits.guarded_summary(served, &self.waits_so_far);
         }
     }
 
@@ -278,7 +285,7 @@ impl Pool {
             PoolMetric::Availability => 1.0 - ratio(self.down.area(now), self.capacity.area(now)),
             PoolMetric::MeanBusy => ratio(self.busy.area(now), observed),
             PoolMetric::MeanQueueLength => ratio(self.waiting.area(now), observed),
-            PoolMetric::MaxQueueLength => self.waiting.max(),
+            PoolMetric::MaxQueueLength => self.longest_queue as f64,
             PoolMetric::Requests => self.counts.requests as f64,
             PoolMetric::Grants => grants,
             PoolMetric::Releases => self.counts.releases as f64,

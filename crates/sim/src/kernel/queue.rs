@@ -1,9 +1,7 @@
 //! The line in front of a resource.
 
-use std::collections::VecDeque;
-
-use super::TaskId;
-use super::ordered::Ordered;
+use super::calendar::Calendar;
+use super::{NONE, SERIAL_STEP, Task, TaskId};
 
 /// Who in a queue is served next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,138 +15,85 @@ pub enum Discipline {
     Priority,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Request {
-    pub since: f64,
-    pub task: TaskId,
-    /// 0 once the request has left the queue.
-    pub units: u32,
-}
-
-/// Requests in the order of service. One that gives up is only marked, and is dropped when it
-/// reaches the head or the marked outnumber the rest, so giving up takes O(1) on average.
+/// Tasks in the order of service, any of which can leave. They are linked to each other through
+/// `next` and `place`; under `Priority` they are in a tree, and `place` is their slot.
 #[derive(Debug, Default)]
 pub(super) struct Queue {
     discipline: Discipline,
-    requests: Vec<Request>,
-    vacant: Vec<u32>,
-    /// Indices into `requests`, head first.
-    line: VecDeque<u32>,
-    /// The same under `Priority`, as keys of priority, arrival and index.
-    ranked: Ordered,
-    arrivals: u32,
-    waiting: usize,
-    marked: usize,
+    /// `NONE` if the queue is empty.
+    head: TaskId,
+    tail: TaskId,
+    ranked: Calendar,
+    serial: u64,
 }
 
 impl Queue {
     pub fn restart(&mut self, discipline: Discipline) {
-        (self.discipline, self.arrivals, self.waiting, self.marked) = (discipline, 0, 0, 0);
-        self.requests.clear();
-        self.vacant.clear();
-        self.line.clear();
-        self.ranked.clear();
+        (self.discipline, self.head, self.tail, self.serial) = (discipline, NONE, NONE, 0);
+        self.ranked.restart();
+    }
+
+    #[inline(always)]
+    pub fn head(&self) -> TaskId {
+        self.head
     }
 
     /// Whether a request made now would be at the head.
-    #[inline]
-    pub fn would_lead(&self, priority: f64) -> bool {
-        self.waiting == 0
+    #[inline(always)]
+    pub fn would_lead(&mut self, priority: f64) -> bool {
+        self.head == NONE
             || match self.discipline {
                 Discipline::Fifo => false,
                 Discipline::Lifo => true,
-                Discipline::Priority => {
-                    self.ranked.peek() > Some(rank(priority) | u128::from(u64::MAX))
-                }
+                Discipline::Priority => rank(priority) < self.ranked.least().0,
             }
     }
 
-    /// Adds a request, and returns the index by which it can give up.
-    #[inline]
-    pub fn push(&mut self, request: Request, priority: f64) -> u32 {
-        let index = super::store(&mut self.requests, &mut self.vacant, request);
-        self.waiting += 1;
-        match self.discipline {
-            Discipline::Fifo => self.line.push_back(index),
-            Discipline::Lifo => self.line.push_front(index),
+    #[inline(always)]
+    pub fn push(&mut self, tasks: &mut [Task], task: TaskId, priority: f64) {
+        let (before, after) = match self.discipline {
+            Discipline::Fifo => (self.tail, NONE),
+            Discipline::Lifo => (NONE, self.head),
             Discipline::Priority => {
-                self.arrivals += 1;
-                self.ranked
-                    .push(rank(priority) | u128::from(self.arrivals) << 32 | u128::from(index));
+                self.serial += SERIAL_STEP;
+                tasks[task as usize].place =
+                    self.ranked.insert((rank(priority), self.serial | u64::from(task)));
+                return self.find_head();
             }
-        }
-        index
+        };
+        self.link(tasks, before, task);
+        self.link(tasks, task, after);
     }
 
-    /// Removes the head if it asks for at most `free` units.
-    #[inline]
-    pub fn pop_within(&mut self, free: i64) -> Option<Request> {
-        let index = self.head()?;
-        let request = self.requests[index as usize];
-        if i64::from(request.units) > free {
-            return None;
-        }
-        self.requests[index as usize].units = 0;
-        self.waiting -= 1;
-        self.drop_head(index);
-        if self.marked > 0 {
-            self.drop_marked();
-        }
-        Some(request)
-    }
-
-    pub fn give_up(&mut self, index: u32) -> Request {
-        let request = self.requests[index as usize];
-        self.requests[index as usize].units = 0;
-        self.waiting -= 1;
-        self.marked += 1;
-        self.drop_marked();
-        request
-    }
-
-    pub fn waiting(&self) -> impl Iterator<Item = &Request> {
-        self.requests.iter().filter(|request| request.units > 0)
-    }
-
-    #[inline]
-    fn head(&self) -> Option<u32> {
-        match self.discipline {
-            Discipline::Priority => self.ranked.peek().map(|key| key as u32),
-            _ => self.line.front().copied(),
+    #[inline(always)]
+    pub fn remove(&mut self, tasks: &mut [Task], task: TaskId) {
+        let Task { place, next, .. } = tasks[task as usize];
+        if self.discipline == Discipline::Priority {
+            self.ranked.remove(place);
+            self.find_head();
+        } else {
+            self.link(tasks, place, next);
         }
     }
 
-    #[inline]
-    fn drop_head(&mut self, index: u32) {
-        match self.discipline {
-            Discipline::Priority => drop(self.ranked.pop()),
-            _ => drop(self.line.pop_front()),
-        }
-        self.vacant.push(index);
+    /// Makes two tasks neighbours; `NONE` stands for an end of the line.
+    #[inline(always)]
+    fn link(&mut self, tasks: &mut [Task], before: TaskId, after: TaskId) {
+        *tasks.get_mut(before as usize).map_or(&mut self.head, |it| &mut it.next) = after;
+        *tasks.get_mut(after as usize).map_or(&mut self.tail, |it| &mut it.place) = before;
     }
 
-    fn drop_marked(&mut self) {
-        while let Some(index) = self.head().filter(|&i| self.requests[i as usize].units == 0) {
-            self.drop_head(index);
-            self.marked -= 1;
-        }
-        if self.marked > self.waiting + 32 {
-            let mut keep = |index: u32| {
-                let waits = self.requests[index as usize].units > 0;
-                self.vacant.extend((!waits).then_some(index));
-                waits
-            };
-            self.line.retain(|&index| keep(index));
-            self.ranked.retain(|key| keep(key as u32));
-            self.marked = 0;
-        }
+    #[inline(always)]
+    fn find_head(&mut self) {
+        let tag = self.ranked.least().1;
+        self.head = if tag == u64::MAX { NONE } else { (tag % SERIAL_STEP) as TaskId };
     }
 }
 
-/// A priority as the upper half of a key, ordered as the numbers are.
+/// A priority as the first half of a key, ordered as the numbers are.
 #[inline]
-fn rank(priority: f64) -> u128 {
+fn rank(priority: f64) -> u64 {
     // Adding 0 turns −0 into 0.
     let bits = (priority + 0.0).to_bits();
-    u128::from(if bits >> 63 == 1 { !bits } else { bits | 1 << 63 }) << 64
+    if bits >> 63 == 1 { !bits } else { bits | 1 << 63 }
 }
