@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cimba
-from harness import ROOT, Row, best_seconds, duration, native, peak_megabytes, run, speed_row
 from simulsi.flowchart import load_flowchart
+
+from harness import ROOT, Row, best_seconds, duration, native, peak_megabytes, run, speed_row
 
 FLOWCHARTS = ROOT / "benchmarks" / "flowcharts"
 DURATION = 1_111_111

@@ -31,7 +31,7 @@ fn of_numbers<'py>(py: Python<'py>, name: &str, numbers: Array) -> PyResult<Boun
 
 #[pyfunction]
 fn text(fit: &Bound<PyAny>) -> PyResult<String> {
-    Ok(simprove_report::text::fit(&from_python(fit)?))
+    Ok(simprove_report::text::fit(&from_python::<Fit>(fit)?))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
