@@ -120,7 +120,7 @@ class Pool:
 
     def _count_slots(self) -> int:
         # The standard has no way to ask; 256 is for executors that front a cluster.
-        return int(getattr(self._executor, "_max_workers", 256))
+        return int(getattr(self._executor, "_max_workers", None) or 256)
 
     def _send(self, request: str) -> tuple[Any, Any]:
         """Something to cancel the chunk by, and its future."""
@@ -145,7 +145,16 @@ class Pool:
         return (BrokenProcessPool,)
 
 
-class DaskPool(Pool):
+class DaskExecutorPool(Pool):
+    """What `Client.get_executor` returns."""
+
+    def _losses(self) -> tuple[type[BaseException], ...]:
+        from distributed import KilledWorker
+
+        return (KilledWorker,)
+
+
+class DaskPool(DaskExecutorPool):
     """A `distributed.Client`."""
 
     @functools.cached_property
@@ -159,11 +168,6 @@ class DaskPool(Pool):
     def _send(self, request: str) -> tuple[Any, Any]:
         future = self._executor.submit(run_chunk, self._shared, request, pure=False)
         return future, future
-
-    def _losses(self) -> tuple[type[BaseException], ...]:
-        from distributed import KilledWorker
-
-        return (KilledWorker,)
 
 
 class RayPool(Pool):
@@ -193,18 +197,17 @@ class RayPool(Pool):
 def pool(executor: Any, parcel: Parcel) -> Pool:
     """The pool for whatever was given as `executor=`."""
     packages = {kind.__module__.partition(".")[0] for kind in type(executor).__mro__}
-    if isinstance(executor, cf.Executor):
-        return Pool(executor, parcel)
     if "distributed" in packages and hasattr(executor, "submit"):
-        return DaskPool(executor, parcel)
+        kind = DaskExecutorPool if isinstance(executor, cf.Executor) else DaskPool
+        return kind(executor, parcel)
+    if hasattr(executor, "submit"):
+        return Pool(executor, parcel)
     if "ray" in packages or getattr(executor, "__name__", executor) == "ray":
         import ray
 
         if ray.is_initialized():
             return RayPool(ray, parcel)
         raise ConfigError("Ray has not been started\n  fix: call `ray.init()` first")
-    if hasattr(executor, "submit"):
-        return Pool(executor, parcel)
     raise ConfigError(
         f"{executor!r} is not an executor\n"
         "  fix: give a `concurrent.futures` executor, a Dask `Client` or the module `ray`"

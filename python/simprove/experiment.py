@@ -111,7 +111,10 @@ class ExperimentResult(RunsResult):
         return known[0] if name is None else native.find_name("scenario", name, known)
 
     def _metric(self, name: str) -> str:
-        return native.find_name("metric", name, self.metric_names)
+        try:
+            return native.find_name("metric", name, self.metric_names)
+        except ConfigError as error:
+            raise ConfigError(f"{error} (to measure others, list them in `metrics=`)") from None
 
 
 class Experiment:

@@ -27,7 +27,9 @@ def test_snippets_run_in_order(page, tmp_path):
     program.parent.mkdir()
     program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m simprove "$@"\n')
     program.chmod(0o755)
-    path = os.pathsep.join([str(program.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join(
+        [str(program.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
+    )
     steps = ["import subprocess"]
     for language, code in snippets(page):
         if language == "sh":

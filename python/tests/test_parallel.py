@@ -141,6 +141,7 @@ def test_dask_gives_the_serial_result_even_if_a_worker_is_killed(serial, tmp_pat
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as c:
         assert answer(search(make_model(), executor=c)) == serial
+        assert answer(search(make_model(), executor=c.get_executor())) == serial
         assert answer(search(make_model(kill_once(tmp_path / "killed")), executor=c)) == serial
     assert (tmp_path / "killed").exists()
 

@@ -22,9 +22,7 @@ pub fn command(
     timeout: Option<Duration>,
 ) -> Result<Arc<dyn Model>> {
     let program = Program::new(arguments, folder)?;
-    let (name, fingerprint) = (program.name(), program.fingerprint()?);
-    let info = ModelInfo { name, fingerprint, ..ModelInfo::default() };
-    Ok(Arc::new(CommandModel { info, program, timeout }))
+    Ok(Arc::new(CommandModel { info: program.info()?, program, timeout }))
 }
 
 struct CommandModel {

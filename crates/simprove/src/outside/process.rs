@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use simprove_core::{Error, Failure, FailureKind, Result, text};
+use simprove_core::{Error, Failure, FailureKind, ModelInfo, Result, text};
 
 use super::file_fingerprint;
 use super::group::Group;
@@ -66,6 +66,14 @@ impl Program {
         let own = self.words[0].contains('/').then(|| self.path.clone());
         let files = own.into_iter().chain(self.scripts()).map(|file| file_fingerprint(&file));
         Ok(format!("{:?} {}", self.words, files.collect::<Result<Vec<_>>>()?.join(" ")))
+    }
+
+    pub(super) fn info(&self) -> Result<ModelInfo> {
+        Ok(ModelInfo {
+            name: self.name(),
+            fingerprint: self.fingerprint()?,
+            ..ModelInfo::default()
+        })
     }
 
     fn scripts(&self) -> impl Iterator<Item = PathBuf> {

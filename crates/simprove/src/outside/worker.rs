@@ -24,9 +24,7 @@ pub fn worker(
     timeout: Option<Duration>,
 ) -> Result<Arc<dyn Model>> {
     let program = Program::new(arguments, folder)?;
-    let (name, fingerprint) = (program.name(), program.fingerprint()?);
-    let info = ModelInfo { name, fingerprint, ..ModelInfo::default() };
-    Ok(Arc::new(WorkerModel::new(info, program, timeout, None)))
+    Ok(Arc::new(WorkerModel::new(program.info()?, program, timeout, None)))
 }
 
 /// A model that runs in worker processes, one for each runner.
