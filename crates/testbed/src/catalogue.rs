@@ -9,6 +9,7 @@ const SPHERE: Problem = Problem {
     description: "A sphere with normal noise",
     maximize: false,
     budget: 1000,
+    post_replications: 200,
     start: &[2.0; 2],
     ranges: &[(-3.0, 5.0); 2],
     integer: false,
@@ -37,6 +38,7 @@ pub static PROBLEMS: [Problem; 11] = [
     SPHERE,
     Problem {
         name: "CNTNEWS-1",
+        post_replications: 2000,
         description: "The order quantity of a newsvendor",
         maximize: true,
         start: &[0.0],
@@ -72,6 +74,7 @@ pub static PROBLEMS: [Problem; 11] = [
     },
     Problem {
         name: "SSCONT-1",
+        post_replications: 1000,
         description: "The reorder point s and the gap S - s of an inventory with random lead times",
         start: &[600.0; 2],
         ranges: &[(0.0, 2000.0); 2],
@@ -83,6 +86,7 @@ pub static PROBLEMS: [Problem; 11] = [
     },
     Problem {
         name: "IRONORECONT-1",
+        post_replications: 1000,
         description: "The prices at which a mine starts, goes on and sells",
         maximize: true,
         start: &[80.0, 40.0, 100.0],

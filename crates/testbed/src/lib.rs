@@ -37,6 +37,8 @@ pub struct Problem {
     pub maximize: bool,
     /// The runs that a solver may spend.
     pub budget: u64,
+    /// The fresh runs that score a point to within about 3% of the gap from start to best.
+    pub post_replications: usize,
     /// Where solvers start.
     pub start: &'static [f64],
     /// The finite range of each decision, which holds the start and the best known point.

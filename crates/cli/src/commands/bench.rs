@@ -38,7 +38,7 @@ pub struct Arguments {
     /// How often to run each random solver [default: 10]
     #[arg(long, value_name = "M")]
     macroreps: Option<u64>,
-    /// The fresh runs that score each recommendation [default: 200]
+    /// The fresh runs that score each recommendation [default: 200, or the problem's own]
     #[arg(long, value_name = "N")]
     post_replications: Option<u64>,
     /// The threshold of the ranking [default: 0.1 for progress, 1e-4 for a gap]

@@ -53,6 +53,20 @@ impl Notes {
             let case = format!("`{solver}` in {} on `{label}` ({cause})", counted(count, "run"));
             self.add("A solver crashed, and is censored from then on: {}.", case);
         }
+        let solvers = series.run.solvers();
+        let repeated = solvers.iter().filter(|solver| !manifest.is_deterministic(solver));
+        let counts: IndexSet<usize> = repeated.map(|s| series.run.traces_of(s).len()).collect();
+        if counts.len() > 1 {
+            let remark = "Solvers have unequal numbers of macroreps on {}. If failed runs were \
+                          left out, that flatters their solver.";
+            self.add(remark, format!("`{label}`"));
+        }
+        let has = |names: [&str; 2]| solvers.iter().any(|solver| names.contains(&&**solver));
+        if series.axis == "sp_calls" && has(["gp", "swap"]) && has(["algb", "tapas"]) {
+            let remark = "`gp` and `swap` shift flows between passes for free, while `algb` and \
+                          `tapas` are charged for it, so `{}` favours the former.";
+            self.add(remark, series.axis.clone());
+        }
         if series.normalisation.is_some_and(|anchors| anchors.best_is_empirical) {
             self.add("The best value is the best that these solvers found, so progress changes when others are added: {}.", format!("`{label}`"));
         }

@@ -113,7 +113,7 @@ pub(super) fn read(path: &Path, reading: &Reading) -> Result<Vec<Run>> {
             source.unreadable.iter().for_each(|reason| builder.withhold(column, reason.clone()));
         }
         let run = builder.finish()?;
-        if is_pair { verify::verify(&run).map(|()| run) } else { Ok(run) }
+        if is_pair { verify::pair(&run) } else { verify::table(&run) }.map(|()| run)
     };
     problems.into_values().map(finish).collect()
 }

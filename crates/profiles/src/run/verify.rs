@@ -13,7 +13,25 @@ const RESTORE: &str = "copy both files again, or repeat the run";
 const ITERATING: [&str; 10] =
     ["msa", "fw", "cfw", "bfw", "so-bfw", "gp", "algb", "tapas", "sue-msa", "sue-probit-msa"];
 
-pub(super) fn verify(run: &Run) -> Result<()> {
+/// Two rows at one point of a trace are two traces that the mapping fails to tell apart.
+pub(super) fn table(run: &Run) -> Result<()> {
+    let axis = run.manifest.default_axis();
+    let x = run.column("axis", axis)?;
+    for trace in &run.traces {
+        let mut points = x[trace.rows.clone()].to_vec();
+        points.sort_by(f64::total_cmp);
+        if let Some(pair) = points.windows(2).find(|pair| pair[0] == pair[1]) {
+            let (solver, at) = (&run.solvers[trace.solver], pair[0]);
+            let cause = format!("one run of `{solver}` has two rows where `{axis}` is {at}");
+            let fix =
+                "map the columns that tell them apart as `macrorep` and `problem`, or keep one row";
+            return Err(run.error(cause).fix(fix));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn pair(run: &Run) -> Result<()> {
     let refuse = |cause: String| Err(run.error(cause).fix(RESTORE));
     if let Some(rows) = run.manifest.get("rows").as_u64().filter(|&n| n != run.rows() as u64) {
         let found = run.rows();

@@ -43,8 +43,10 @@ impl Run {
         let header: Vec<&str> = labels.into_iter().chain(columns.iter().map(|c| c.0)).collect();
         let hash = self.manifest.get("scenario_hash").as_str().unwrap_or("");
         let hash = hash.get(..16).unwrap_or(hash);
-        let is_count: Vec<bool> =
-            columns.iter().map(|c| ["iterations", "sp_calls", "runs"].contains(&c.0)).collect();
+        let is_count: Vec<bool> = columns
+            .iter()
+            .map(|c| ["iterations", "sp_calls", "runs", "designs", "failures"].contains(&c.0))
+            .collect();
         table::write(csv, &header, |out| {
             for trace in &self.traces {
                 for row in trace.rows.clone() {

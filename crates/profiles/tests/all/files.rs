@@ -181,6 +181,8 @@ fn any_long_table_is_profiled_through_a_mapping() {
     );
     assert_refused(profiled(folder.path(), Some("solver=algo,metric=score")), "has no `axis`");
     assert_refused(profiled(&folder.path().join("a.csv"), None), "manifest");
+    let no_problem = mapping.replace("problem=fn,", "");
+    assert_refused(profiled(folder.path(), Some(&no_problem)), "two rows where `evals` is 1");
     table("c.csv", "b,f,one,1,0,\n");
     assert_refused(profiled(folder.path(), Some(mapping)), "given twice");
 }

@@ -1,5 +1,6 @@
 //! The tests of the library, as one program.
 
+mod bench;
 mod compare;
 mod failures;
 mod limits;

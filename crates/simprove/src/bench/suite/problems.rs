@@ -96,13 +96,9 @@ pub(super) fn read(
         let keys = Keys { own, suite };
         for found in find(node, &keys, supplied).map_err(|error| error.at(&node.place))? {
             let problem = match found {
-                Found::Testbed(known) => simulation(
-                    known.name,
-                    testbed_study(known)?,
-                    Some(known.best_value),
-                    &keys,
-                    seed,
-                ),
+                Found::Testbed(known) => {
+                    simulation(known.name, testbed_study(known)?, Some(known), &keys, seed)
+                }
                 Found::Study(name, study) => simulation(&name, *study, None, &keys, seed),
                 Found::Roads(scenario) => {
                     notes.extend(scenario.notes.iter().cloned());
@@ -176,7 +172,10 @@ fn find(node: &Node, keys: &Keys, supplied: &Supplied) -> Result<Vec<Found>> {
             .chain(PROBLEMS.iter().map(|p| p.name))
             .chain(scenarios)
             .collect();
-        return Err(names::unknown("problem", name, &known));
+        let error = names::unknown("problem", name, &known);
+        let files = "a study or a network is given by its path; see `simprove fetch`";
+        let fix = format!("{} ({files})", error.advice().unwrap_or_default());
+        return Err(error.fix(fix));
     }])
 }
 
@@ -274,17 +273,16 @@ fn testbed_study(problem: &'static simprove_testbed::Problem) -> Result<Study> {
     Study::with_model(problem.model(), &keys.into())
 }
 
-/// `known_best` is given for the problems of the testbed.
 fn simulation(
     name: &str,
     mut study: Study,
-    known_best: Option<f64>,
+    testbed: Option<&simprove_testbed::Problem>,
     keys: &Keys,
     seed: u64,
 ) -> Result<Problem> {
     keys.refuse(TRAFFIC_KEYS, "a simulation", "its budget is `runs`")?;
     let name = keys.read("name", Node::text)?.unwrap_or(name.into());
-    let family = if known_best.is_some() { "testbed" } else { "study" };
+    let family = if testbed.is_some() { "testbed" } else { "study" };
     let planned = study.runs.or(study
         .settings
         .budget
@@ -295,10 +293,10 @@ fn simulation(
         .clamp(1.0, MAX_RUNS as f64) as usize;
     let post_replications = keys
         .count("post_replications", 1_000_000)?
-        .unwrap_or(200)
+        .unwrap_or(testbed.map_or(200, |known| known.post_replications))
         .next_multiple_of(BATCH_COLUMNS.len());
     // The testbed's runs take nanoseconds, so its limits can be checked closely.
-    let usual = post_replications * if known_best.is_some() { 100 } else { 10 };
+    let usual = post_replications * if testbed.is_some() { 100 } else { 10 };
     let feasibility = keys
         .count("feasibility_replications", 100_000_000)?
         .unwrap_or(usual)
@@ -316,7 +314,7 @@ fn simulation(
         search: study.problem(runs, feasibility)?,
         start,
         maximize: !study.require_goal()?.minimize,
-        known_best: keys.read("best", Node::finite)?.or(known_best),
+        known_best: keys.read("best", Node::finite)?.or(testbed.map(|known| known.best_value)),
         checkpoints: keys.count("checkpoints", 100_000)?.unwrap_or(50),
         post_replications,
         seeds: StreamKey::new(&name).nth(seed),
