@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 import tabench
-from harness import ROOT, Row, best_seconds, command_line, duration, peak_megabytes, run, speed_row
 from tabench.data import tntp
 from tabench.experiments import profiles as theirs
 
 import simprove as sp
+from harness import ROOT, Row, best_seconds, command_line, duration, peak_megabytes, run, speed_row
 from simprove import profiles as ours
 
 PEER = "TABenchmark"

@@ -55,7 +55,10 @@ def test_a_python_model_is_a_problem():
     assert result.profile.solve_times == {"bowl": {"right": [1, 1], "wrong": [float("inf")] * 2}}
 
 
-def test_a_model_that_has_seen_the_scenario_is_refused():
+def test_a_model_that_has_seen_the_scenario_is_refused(write):
+    write("net.py", "class Net:\n    trained_on = ('braess',)")
+    with pytest.raises(sp.ConfigError, match="trained on"):
+        sp.benchmark("braess", "net.py:Net")
     with pytest.raises(sp.ConfigError, match="trained on"):
         sp.benchmark("braess", [{"solver": guesses, "trained_on": ["builtin-braess"]}])
 

@@ -260,7 +260,8 @@ fn default_alpha(all: &[Series], notes: &mut Vec<String>) -> f64 {
     let alpha = if median.is_finite() { median } else { 0.0 };
     let shown = text::readable(alpha, 4);
     notes.push(format!(
-        "`{metric}` has no usual threshold, so the median final value, {shown}, was taken. Choose one with `--alpha`."
+        "`{metric}` has no usual threshold, so the median final value, {shown}, was taken. \
+         Choose one with `--alpha`."
     ));
     alpha
 }

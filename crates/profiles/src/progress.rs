@@ -94,7 +94,8 @@ impl<'a> Series<'a> {
                 && rows.any(|row| series.value(row).is_finite())
             {
                 let cause = format!(
-                    "`{solver}` gives answers while its `{axis}` is 0 at every checkpoint, so that axis does not count its work"
+                    "`{solver}` gives answers while its `{axis}` is 0 at every checkpoint, so \
+                     that axis does not count its work"
                 );
                 return Err(run.error(cause).fix("choose another axis, such as `iterations`"));
             }

@@ -195,7 +195,8 @@ pub(crate) fn refuse_mixtures(all: &[Series]) -> Result<()> {
         {
             let other = first.run.manifest().scenario();
             let cause = format!(
-                "the runs are ranked on different {plural}: `{other}` on `{a}` and `{scenario}` on `{b}`"
+                "the runs are ranked on different {plural}: `{other}` on `{a}` and `{scenario}` \
+                 on `{b}`"
             );
             return Err(Error::input(cause)
                 .fix(format!("profile them apart, or name one {option} for all")));

@@ -69,7 +69,7 @@ impl Stored for Analysis {
     const VERSION: u32 = 1;
 }
 
-/// Reads `i/n`. Parts count from 1, and 0 is the same as n, so that a job array may start at either.
+/// Reads `i/n`. Parts count from 1, and 0 is the same as n, so a job array may start at either.
 pub fn parse_shard(typed: &str) -> Result<Shard> {
     let numbers = typed
         .split_once('/')

@@ -38,7 +38,8 @@ impl Notes {
         let manifest = series.run.manifest();
         for solver in series.run.solvers().iter().filter(|_| series.metric == "relative_gap") {
             if manifest.capability(solver, "paradigm") == "static_so" {
-                let remark = "A system-optimum solver is scored on the user-equilibrium gap, which it does not try to close: {}. Use `--metric so_relative_gap` for it.";
+                let remark = "A system-optimum solver is scored on the user-equilibrium gap, \
+                     which it does not try to close: {}. Use `--metric so_relative_gap` for it.";
                 self.add(remark, format!("`{solver}`"));
             }
         }
@@ -68,7 +69,11 @@ impl Notes {
             self.add(remark, series.axis.clone());
         }
         if series.normalisation.is_some_and(|anchors| anchors.best_is_empirical) {
-            self.add("The best value is the best that these solvers found, so progress changes when others are added: {}.", format!("`{label}`"));
+            self.add(
+                "The best value is the best that these solvers found, so progress changes when \
+                 others are added: {}.",
+                format!("`{label}`"),
+            );
         }
     }
 
@@ -89,21 +94,27 @@ impl Notes {
                     run.limits_reached(trace).chain(by_target.map(|_| "target_relative_gap"));
                 if let Some(limit) = limits.find(|limit| limit != axis) {
                     add(format!(
-                        "Budgets are unequal on `{axis}`: the limit on `{limit}` stopped {{}} before the end of the ranked axis, and the rest counts as no progress. Budget on the axis that is ranked."
+                        "Budgets are unequal on `{axis}`: the limit on `{limit}` stopped {{}} \
+                         before the end of the ranked axis, and the rest counts as no progress. \
+                         Budget on the axis that is ranked."
                     ));
                 }
             }
             if time.is_finite() && time > end {
                 add("A crossing that lies beyond the budget counts as unsolved: {}.".into());
             } else if time.is_finite() && !crossing.is_met_by(curve.lookup(end)) {
-                add("A run counts as solved at its first crossing but ends above the threshold: {}. `--lasting` counts only a crossing that lasts.".into());
+                add("A run counts as solved at its first crossing but ends above the threshold: \
+                     {}. `--lasting` counts only a crossing that lasts."
+                    .into());
             }
             if !series.is_usable(last) {
                 add("A final answer is censored, being infeasible or without a score: {}.".into());
             }
             if series.metric.ends_with("relative_gap") && curve.y().iter().any(|&gap| gap < -1e-12)
             {
-                add("A gap is negative, which crosses every threshold although such flows cannot carry the demand: {}.".into());
+                add("A gap is negative, which crosses every threshold although such flows cannot \
+                     carry the demand: {}."
+                    .into());
             }
         }
         for (remark, solvers) in found {
@@ -126,7 +137,8 @@ impl Notes {
             if alpha < 2.0 * floor {
                 let place = if alpha < floor { "below" } else { "close to" };
                 let remark = format!(
-                    "The threshold {shown} is {place} the noise floor of the probit certificate, so it ranks luck: {{}}. Raise `--alpha`, or `r_cert` in the runs."
+                    "The threshold {shown} is {place} the noise floor of the probit certificate, \
+                     so it ranks luck: {{}}. Raise `--alpha`, or `r_cert` in the runs."
                 );
                 self.add(remark, format!("{} on `{label}`", readable(floor, 3)));
             }
@@ -149,10 +161,15 @@ impl Notes {
             .map(|(start, best)| start - best)
             .collect();
         if gap <= 3.0 * gaps.standard_error() {
-            self.add("The start cannot be told from the best value, so progress between them means little: {}. Give a worse `start`, or more `post_replications`.", format!("`{label}`"));
+            self.add(
+                "The start cannot be told from the best value, so progress between them means \
+                 little: {}. Give a worse `start`, or more `post_replications`.",
+                format!("`{label}`"),
+            );
         } else if alpha < 2.0 * error / gap {
             let remark = format!(
-                "The threshold {shown} is within two standard errors of a post-replicated value, so luck decides some crossings: {{}}. Raise `post_replications`."
+                "The threshold {shown} is within two standard errors of a post-replicated value, \
+                 so luck decides some crossings: {{}}. Raise `post_replications`."
             );
             self.add(remark, format!("{} on `{label}`", readable(error / gap, 2)));
         }
@@ -164,7 +181,11 @@ impl Notes {
             let counts: IndexSet<usize> =
                 all.iter().map(|s| s.run.traces_of(solver).len()).collect();
             if counts.len() > 1 {
-                self.add("The number of macroreps differs between problems for {}. Each problem weighs the same, except in the data profile.", format!("`{solver}`"));
+                self.add(
+                    "The number of macroreps differs between problems for {}. Each problem \
+                     weighs the same, except in the data profile.",
+                    format!("`{solver}`"),
+                );
             }
             let is_random = |series: &Series| {
                 series.run.manifest().capability(solver, "deterministic") == false
@@ -177,7 +198,8 @@ impl Notes {
             }
         }
         if analysis.ranking.iter().all(|standing| standing.solved == 0.0) {
-            let remark = "No run reached the threshold {}, so the order rests on the final values alone. Raise `--alpha` or the budget.";
+            let remark = "No run reached the threshold {}, so the order rests on the final \
+                 values alone. Raise `--alpha` or the budget.";
             self.add(remark, readable(analysis.protocol.alpha, 3));
         }
     }

@@ -47,7 +47,8 @@ pub(super) fn pair(run: &Run) -> Result<()> {
             let unreadable = run.columns.values().filter_map(|column| column.as_ref().err());
             let at_a_line = unreadable.into_iter().find(|error| error.place().line.is_some());
             at_a_line.map_or_else(
-                || refuse("the file is garbled or was edited: its numbers do not have the manifest's checksum".into()),
+                || refuse("the file is garbled or was edited: its numbers do not have the manifest's \
+                     checksum".into()),
                 |error| Err(error.clone()),
             )
         }
@@ -63,7 +64,8 @@ fn disagreement(run: &Run) -> Option<String> {
     let present: HashSet<(&str, u64)> = found.clone().collect();
     let lacking = |(solver, macrorep)| {
         format!(
-            "the file is cut off or was edited: its manifest lists macrorep {macrorep} of `{solver}`, which has no rows"
+            "the file is cut off or was edited: its manifest lists macrorep {macrorep} of \
+             `{solver}`, which has no rows"
         )
     };
     let unlisted = |(solver, macrorep)| {

@@ -170,29 +170,42 @@ fn a_normalised_metric_is_one_at_the_start_and_zero_at_the_best() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn the_mean_curve_is_the_mean_of_the_lookups(knots in prop::collection::vec((0..20u8, 0.0..1.0), 1..12)) {
-        let curves: Vec<_> = knots.iter().map(|&(x, y)| curve(&[0.0, f64::from(x) + 1.0], &[1.0, y])).collect();
+    fn the_mean_curve_is_the_mean_of_the_lookups(
+        knots in prop::collection::vec((0..20u8, 0.0..1.0), 1..12),
+    ) {
+        let curves: Vec<_> =
+            knots.iter().map(|&(x, y)| curve(&[0.0, f64::from(x) + 1.0], &[1.0, y])).collect();
         let mean = StepCurve::mean(&curves).unwrap();
         for at in (0..22).map(f64::from) {
-            let expected = curves.iter().map(|curve| curve.lookup(at)).sum::<f64>() / curves.len() as f64;
+            let sum: f64 = curves.iter().map(|curve| curve.lookup(at)).sum();
+            let expected = sum / curves.len() as f64;
             prop_assert!((mean.lookup(at) - expected).abs() < 1e-12);
         }
     }
 
     #[test]
     fn the_band_has_the_percentiles_of_plain_resampling(
-        values in prop::collection::vec(-5.0..5.0f64, 2..9), resamples in 1..900usize, level in 0.01..0.999,
+        values in prop::collection::vec(-5.0..5.0f64, 2..9),
+        resamples in 1..900usize,
+        level in 0.01..0.999,
     ) {
         let mut stream = simprove_core::random::Stream::new(3, "bootstrap");
-        let mut mean = |_| values.iter().map(|_| values[stream.below(values.len())]).sum::<f64>() / values.len() as f64;
+        let n = values.len();
+        let mut mean = |_| (0..n).map(|_| values[stream.below(n)]).sum::<f64>() / n as f64;
         let mut means: Vec<f64> = (0..resamples).map(&mut mean).collect();
         means.sort_by(f64::total_cmp);
         let found = Bootstrap::new(3, resamples, level).unwrap().interval(&values).unwrap();
         for (limit, p) in [(found.lo, (1.0 - level) / 2.0), (found.hi, (1.0 + level) / 2.0)] {
-            prop_assert!((limit - simprove_core::stats::quantile_of_sorted(&means, p)).abs() < 1e-9);
+            let expected = simprove_core::stats::quantile_of_sorted(&means, p);
+            prop_assert!((limit - expected).abs() < 1e-9);
         }
     }
 }

@@ -73,9 +73,9 @@ fn describe(page: &mut Page, analysis: &Analysis) {
         ));
         page.table(&ranking(analysis));
         page.block(&format!(
-            "The score is the mean share of the `{axis}` budget that is left when a run is solved, and 0 if it \
-             never is. Solvers share a rank unless the data separate them; all claims under \"beats\" hold \
-             together at {} confidence, for these problems.",
+            "The score is the mean share of the `{axis}` budget that is left when a run is \
+             solved, and 0 if it never is. Solvers share a rank unless the data separate them; all \
+             claims under \"beats\" hold together at {} confidence, for these problems.",
             protocol.confidence
         ));
     }

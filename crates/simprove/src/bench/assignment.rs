@@ -223,8 +223,9 @@ impl Assignment<'_> {
         let (header, budget) = (self.network().header(), self.problem.budget);
         let link = |link: &simprove_traffic::Link| {
             json!({
-                "tail": link.tail, "head": link.head, "capacity": link.capacity, "free_flow_time": link.free_flow_time,
-                "b": link.b, "power": link.power, "fixed_cost": header.toll_factor * link.toll + header.distance_factor * link.length,
+                "tail": link.tail, "head": link.head, "capacity": link.capacity,
+                "free_flow_time": link.free_flow_time, "b": link.b, "power": link.power,
+                "fixed_cost": header.toll_factor * link.toll + header.distance_factor * link.length,
             })
         };
         let matrix = |scenario: &Scenario| {

@@ -26,9 +26,11 @@ use super::{Assignment, Optimization};
 ///     }
 ///     Ok(())
 /// };
-/// let supplied = Supplied { solvers: vec![Entrant::new("mine", averages)], ..Supplied::default() };
+/// let solvers = vec![Entrant::new("mine", averages)];
+/// let supplied = Supplied { solvers, ..Supplied::default() };
 /// let keys = json!({"problems": "braess", "solvers": ["mine", "fw"], "macroreps": 1});
-/// let (result, _) = bench(&Suite::from_node(&keys.into(), &supplied)?, None, &mut Options::default())?;
+/// let suite = Suite::from_node(&keys.into(), &supplied)?;
+/// let (result, _) = bench(&suite, None, &mut Options::default())?;
 /// assert_eq!(result.profile.unwrap().solve_times["braess"]["mine"][0].0, 3.0);
 /// # Ok::<(), simprove::Error>(())
 /// ```
@@ -149,7 +151,9 @@ impl Entrant {
             "trained_on": self.trained_on,
             "own_paths": self.own_paths,
         });
-        json!({"capabilities": capabilities, "factors": self.factors, "fingerprint": self.fingerprint})
+        json!({
+            "capabilities": capabilities, "factors": self.factors, "fingerprint": self.fingerprint,
+        })
     }
 
     /// Runs it, and returns why it crashed if it did.

@@ -131,7 +131,8 @@ impl Journal {
             match intact.and_then(|(body, _)| serde_json::from_str(&format!("{body}}}")).ok()) {
                 Some(Line::Cell { key, name, .. }) if !keys.contains(&*key) => {
                     let cause = format!(
-                        "cannot resume: {name} was run with other settings, or is no longer in the suite"
+                        "cannot resume: {name} was run with other settings, or is no longer in \
+                         the suite"
                     );
                     return Err(place
                         .error(cause)

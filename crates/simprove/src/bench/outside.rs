@@ -30,6 +30,12 @@ pub(super) fn program_solver(program: Program, timeout: Option<Duration>) -> Res
     })
 }
 
+/// What our worker says of a solver when it is given no problem.
+#[derive(serde::Deserialize)]
+struct Greeting {
+    trained_on: Vec<String>,
+}
+
 /// A function or an ask/tell class in a Python file. It is imported at once, to find mistakes.
 pub(super) fn python_solver(file: &Path, name: &str, timeout: Option<Duration>) -> Result<Entrant> {
     let fingerprint = format!("{name} {}", file_fingerprint(file)?);
@@ -39,15 +45,17 @@ pub(super) fn python_solver(file: &Path, name: &str, timeout: Option<Duration>) 
     let mut trial = solver.start()?;
     trial.close_input();
     let limit = Some(Duration::from_secs(120));
-    let silence =
-        std::iter::repeat_with(|| trial.next_line(deadline_after(limit)).err()).flatten().next();
-    match silence {
-        Some(Silence::Ended(status)) if status.success() => {
-            Ok(Entrant { fingerprint, ..Entrant::new(name, solver) })
-        }
-        silence => {
-            let failure = trial.failure(silence.unwrap_or(Silence::Late), limit);
-            Err(Place::file(file).error(format!("the solver `{name}` cannot be loaded: {failure}")))
+    let deadline = deadline_after(limit);
+    loop {
+        match trial.next_line(deadline).map(serde_json::from_slice) {
+            Ok(Ok(Greeting { trained_on })) => {
+                return Ok(Entrant { fingerprint, trained_on, ..Entrant::new(name, solver) });
+            }
+            Ok(Err(_)) => {}
+            Err(silence) => {
+                let cause = format!("`{name}` cannot be loaded: {}", trial.failure(silence, limit));
+                return Err(Place::file(file).error(cause));
+            }
         }
     }
 }

@@ -75,6 +75,7 @@ fn manifest(
         entry
     };
     let platform = format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH);
+    let experiment = json!([prepared.key, models, macroreps, names]).to_string();
     let rest = json!({
         "models": models,
         "seed": suite.seed,
@@ -83,7 +84,7 @@ fn manifest(
         "runs": Vec::from_iter(traces.iter().map(entry)),
         "environment": {"platform": platform, "simprove": crate::VERSION, "git_commit": null},
         "notes": "wall_ms is recorded and never ranked",
-        "experiment": fingerprint(json!([prepared.key, models, macroreps, names]).to_string().as_bytes()),
+        "experiment": fingerprint(experiment.as_bytes()),
         "position": prepared.problem,
         "shard": shard,
     });

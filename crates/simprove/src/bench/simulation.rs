@@ -310,10 +310,11 @@ impl<'p> Optimization<'p> {
     }
 
     pub(super) fn describe(&self) -> Json {
-        let problem = self.problem();
+        let (problem, limits) = (self.problem(), &self.protocol.study.limits);
         let decisions = problem.space.decisions().iter().map(|decision| match &decision.domain {
             Domain::Range(range) => json!({
-                "name": decision.name, "low": decision.value(range.low), "high": decision.value(range.high),
+                "name": decision.name,
+                "low": decision.value(range.low), "high": decision.value(range.high),
                 "integer": range.integer, "step": range.step, "log": range.log,
             }),
             Domain::Choices { choices } => json!({"name": decision.name, "choices": choices}),
@@ -322,7 +323,7 @@ impl<'p> Optimization<'p> {
             "kind": "optimization",
             "decisions": Vec::from_iter(decisions),
             "rules": Vec::from_iter(problem.space.rules()),
-            "constraints": Vec::from_iter(self.protocol.study.limits.iter().map(|limit| &limit.text)),
+            "constraints": Vec::from_iter(limits.iter().map(|limit| &limit.text)),
             "start": problem.space.parameters(&self.protocol.start),
             "runs": problem.runs,
             "seed": problem.seed,

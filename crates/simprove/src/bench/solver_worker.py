@@ -142,6 +142,10 @@ def serve() -> None:
     if description := answers.readline():
         error = drive(solver, description, ask)
         requests.write(json.dumps({"error": error}) + "\n")
+    else:
+        seen = getattr(solver, "trained_on", None) or []
+        names = [seen] if isinstance(seen, str) else list(map(str, seen))
+        requests.write(json.dumps({"trained_on": names}) + "\n")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,9 @@ fn a_crash_a_panic_and_flows_that_carry_no_demand_are_censored() {
         Entrant::new("panics", |_: Arena| panic!("on purpose")),
         Entrant::new("empty", |arena: Arena| arena.assignment()?.report(&[0.0; 5]).map(drop)),
     ];
-    let keys = json!({"problems": "braess", "solvers": ["fw", "crashes", "panics", "empty"], "macroreps": 2});
+    let keys = json!({
+        "problems": "braess", "solvers": ["fw", "crashes", "panics", "empty"], "macroreps": 2,
+    });
     let (analysis, runs) = run(keys, solvers);
     assert_eq!(runs[0].manifest().budget("sp_calls"), Some(200.0));
     assert!(
@@ -117,7 +119,9 @@ fn the_harness_counts_the_runs_and_gives_none_beyond_the_budget() {
 #[test]
 fn a_solver_cannot_tune_to_the_seeds_that_score_it() {
     // On the sphere, noise depends on the seed alone: what a solver saw says nothing of its score.
-    let keys = json!({"problems": "EXAMPLE-1", "solvers": "origin", "macroreps": 200, "post_replications": 10});
+    let keys = json!({
+        "problems": "EXAMPLE-1", "solvers": "origin", "macroreps": 200, "post_replications": 10,
+    });
     let seen = Arc::new(std::sync::Mutex::new(Vec::new()));
     let log = seen.clone();
     let origin = Entrant::new("origin", move |arena: Arena| {
@@ -152,7 +156,10 @@ fn an_infeasible_recommendation_never_counts_as_solved() {
         names("safe", &[200.0; 3]),
         names("outside", &[-1.0; 3]),
     ];
-    let keys = json!({"problems": "FACSIZE-1", "solvers": ["cheap", "close", "safe", "outside"], "macroreps": 10});
+    let keys = json!({
+        "problems": "FACSIZE-1", "solvers": ["cheap", "close", "safe", "outside"],
+        "macroreps": 10,
+    });
     let (analysis, _) = run(keys, solvers);
     assert!(
         ["cheap", "close", "outside"].iter().all(|solver| times(&analysis, solver) == [INF; 10])
@@ -167,7 +174,9 @@ fn an_infeasible_recommendation_never_counts_as_solved() {
 fn bands_from_real_runs_cover_the_known_progress() {
     // The sphere is 2 at (1, 1) and 8 at the start, so the progress there is 0.25.
     let covers = |seed: &u64| {
-        let keys = json!({"problems": "EXAMPLE-1", "solvers": "fixed", "seed": seed, "post_replications": 10});
+        let keys = json!({
+            "problems": "EXAMPLE-1", "solvers": "fixed", "seed": seed, "post_replications": 10,
+        });
         let analysis = run(keys, vec![names("fixed", &[1.0; 2])]).0;
         let band = analysis.problems[0].solvers[0].progress.mean_band.clone().unwrap();
         band.low.lookup(1.0) <= 0.25 && 0.25 <= band.high.lookup(1.0)
@@ -209,8 +218,14 @@ fn profiled(folders: &[&Path]) -> Result<Analysis> {
 
 #[test]
 fn shards_a_resumed_run_and_a_straight_run_give_identical_profiles() {
-    let simulations = json!({"problems": ["bowl", "FACSIZE"], "solvers": ["random", "cem"], "runs": 100, "post_replications": 20});
-    let networks = json!({"problems": "tworoute-probit", "solvers": ["msa", "sue-probit-msa"], "sp_calls": 12, "r_cert": 20});
+    let simulations = json!({
+        "problems": ["bowl", "FACSIZE"], "solvers": ["random", "cem"], "runs": 100,
+        "post_replications": 20,
+    });
+    let networks = json!({
+        "problems": "tworoute-probit", "solvers": ["msa", "sue-probit-msa"], "sp_calls": 12,
+        "r_cert": 20,
+    });
     for mut keys in [simulations, networks] {
         let scratch = tempfile::tempdir().unwrap();
         let [straight, first, rest, grown] =

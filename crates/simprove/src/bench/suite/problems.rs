@@ -333,7 +333,8 @@ fn simulation(
         "budget": {"runs": runs},
         "protocol": {
             "checkpoints": problem.checkpoints, "post_replications": post_replications,
-            "feasibility_replications": feasibility, "batch": problem.search.batch, "known_best": problem.known_best,
+            "feasibility_replications": feasibility, "batch": problem.search.batch,
+            "known_best": problem.known_best,
         },
     });
     Ok(Problem { name, facts, kind: Kind::Simulation(problem.into()) })
