@@ -1,6 +1,7 @@
 """Certified runs, profiles and bands, beside TABenchmark 0.2.0.
 
-`tabench` must be importable. `TNTP` names a folder that holds `Anaheim/`.
+TABenchmark (github.com/UMN-Choi-Lab/TABenchmark, commit ad85bfb) must be installed from its source.
+`TNTP` names a folder that holds `Anaheim/`.
 """
 
 from __future__ import annotations

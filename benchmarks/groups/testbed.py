@@ -33,5 +33,9 @@ def rows() -> Iterator[Row]:
         yield speed_row(f"A run of {name}", seconds, "simoptlib", peer[name], "")
     theirs = geometric_mean(peer.values())
     yield speed_row("Geometric mean", geometric_mean(ours.values()), "simoptlib", theirs, "50×")
+    # DYNAMNEWS-1 is a closed form here and a simulation there.
+    own, other = ([t for name, t in each.items() if name != "DYNAMNEWS-1"] for each in (ours, peer))
+    work = "The same without DYNAMNEWS-1"
+    yield speed_row(work, geometric_mean(own), "simoptlib", geometric_mean(other), "50×")
     whole = geometric_mean(through_the_command_line(*entry) for entry in ours.items())
-    yield speed_row("The same through `simprove run`", whole, "simoptlib", theirs, "50×")
+    yield speed_row("All eleven through `simprove run`", whole, "simoptlib", theirs, "50×")

@@ -3,7 +3,7 @@
 use simprove_benchmarks::best_seconds;
 use simprove_testbed::{OBJECTIVE, PROBLEMS};
 
-const RUNS: u64 = 2000;
+const RUNS: u64 = 50;
 
 fn main() -> simprove_core::Result<()> {
     let mut seconds = serde_json::Map::new();
@@ -16,7 +16,7 @@ fn main() -> simprove_core::Result<()> {
                 .map(|run| run.values[0])
                 .sum::<f64>()
         };
-        seconds.insert(problem.name.into(), (best_seconds(7, runs) / RUNS as f64).into());
+        seconds.insert(problem.name.into(), (best_seconds(200, runs) / RUNS as f64).into());
     }
     println!("{}", serde_json::Value::from(seconds));
     Ok(())

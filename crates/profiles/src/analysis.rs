@@ -47,7 +47,7 @@ pub struct Options {
     /// The level of the bands and of the ranking.
     pub confidence: Confidence,
     /// The number of bootstrap resamples, 0 for no bands; by default 1,000, and fewer for runs
-    /// of over 100 macroreplications.
+    /// of over 100 macroreplications or solvers.
     pub resamples: Option<usize>,
     /// The seed of the bootstrap.
     pub seed: u64,
@@ -276,7 +276,10 @@ fn resamples(all: &[Series], asked: Option<usize>) -> Result<usize> {
                 .fix("1000 is usual, and 0 leaves the bands out"))
         }
         (_, 0 | 1) => Ok(0),
-        (asked, macroreps) => Ok(asked.unwrap_or((100_000 / macroreps).clamp(200, 1000))),
+        (asked, macroreps) => {
+            let size = macroreps.max(all[0].run.solvers().len());
+            Ok(asked.unwrap_or((100_000 / size).clamp(200, 1000)))
+        }
     }
 }
 

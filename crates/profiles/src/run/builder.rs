@@ -25,6 +25,8 @@ pub struct Builder {
 impl Builder {
     /// The most rows of one run.
     pub const MAX_ROWS: usize = 200_000_000;
+    /// The most solvers of one run.
+    pub const MAX_SOLVERS: usize = 1000;
 
     /// Starts a run with these numeric columns, one of them `feasible`.
     pub fn new<S: AsRef<str>>(manifest: Manifest, columns: &[S]) -> Self {
@@ -64,6 +66,9 @@ impl Builder {
             let solver = self.solvers.insert_full(solver.into()).0;
             self.traces.insert_full((solver, macrorep)).0 as u32
         });
+        if self.solvers.len() > Self::MAX_SOLVERS {
+            return Err(too_many(Self::MAX_SOLVERS, "solver").at(&self.place));
+        }
         self.owners.push(owner);
         let mut hash = self.trace_key;
         for ((&cell, column), key) in cells.iter().zip(&mut self.columns).zip(&self.keys) {
@@ -123,6 +128,11 @@ impl Builder {
         }
         Ok(run)
     }
+}
+
+pub(super) fn too_many(limit: usize, what: &str) -> Error {
+    Error::input(format!("the rows pass the limit of {}", text::counted(limit, what)))
+        .fix(format!("check that the right column is read as the {what}"))
 }
 
 pub(super) const FEASIBLE_FIX: &str = "write 1 for an answer that was checked and 0 for any other";

@@ -7,13 +7,15 @@ use serde_json::json;
 use simprove_core::table::{Header, Reader, Row};
 use simprove_core::{Error, Place, Result, names, text};
 
-use super::builder::FEASIBLE_FIX;
+use super::builder::{FEASIBLE_FIX, too_many};
 use super::{BATCH_COLUMNS, BLANK, Builder, Columns, Manifest, Run, TRAFFIC_COLUMNS, verify};
 use crate::Measure;
 use crate::progress::source_column;
 
 /// Up to this size a file's columns are all kept.
 const SMALL_MEGABYTES: u64 = 64;
+/// The most problems of one table.
+const MAX_PROBLEMS: usize = 10_000;
 
 /// How to read run files.
 #[derive(Clone, Debug, Default)]
@@ -98,6 +100,9 @@ pub(super) fn read(path: &Path, reading: &Reading) -> Result<Vec<Run>> {
         if problems.get_index(latest).is_none_or(|known| known.0 != problem) {
             let entry = problems.entry(problem.into());
             latest = entry.index();
+            if latest == MAX_PROBLEMS {
+                return Err(too_many(MAX_PROBLEMS, "problem").at(&row.place()));
+            }
             entry.or_insert_with(|| layout.builder(&manifest, problem, &place));
         }
         layout.read_cells(&row, &mut cells)?;

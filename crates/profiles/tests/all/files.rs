@@ -183,6 +183,8 @@ fn any_long_table_is_profiled_through_a_mapping() {
     assert_refused(profiled(&folder.path().join("a.csv"), None), "manifest");
     let no_problem = mapping.replace("problem=fn,", "");
     assert_refused(profiled(folder.path(), Some(&no_problem)), "two rows where `evals` is 1");
+    table("c.csv", &String::from_iter((0..1001).map(|name| format!("{name},f,one,1,0,\n"))));
+    assert_refused(profiled(folder.path(), Some(mapping)), "limit of 1,000 solvers");
     table("c.csv", "b,f,one,1,0,\n");
     assert_refused(profiled(folder.path(), Some(mapping)), "given twice");
 }

@@ -181,7 +181,8 @@ fn bands_from_real_runs_cover_the_known_progress() {
         let band = analysis.problems[0].solvers[0].progress.mean_band.clone().unwrap();
         band.low.lookup(1.0) <= 0.25 && 0.25 <= band.high.lookup(1.0)
     };
-    assert!((0..100).filter(covers).count() >= 92);
+    let covered = (0..200).filter(covers).count();
+    assert!(covered >= 186, "{covered} of 200");
 }
 
 #[test]
