@@ -151,7 +151,7 @@ pub struct AssignResult {
 
 impl AssignResult {
     /// The name and version of this format.
-    pub const FORMAT: &str = "assign-v1";
+    pub const FORMAT: &str = "simprove-assign-v1";
 }
 
 /// Somebody's flows, scored.
@@ -170,7 +170,7 @@ pub struct CertifyResult {
 
 impl CertifyResult {
     /// The name and version of this format.
-    pub const FORMAT: &str = "certify-v1";
+    pub const FORMAT: &str = "simprove-certify-v1";
 
     /// A certificate with what it is about.
     pub fn new(scenario: &Scenario, certificate: Certificate) -> Self {
