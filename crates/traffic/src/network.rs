@@ -62,6 +62,26 @@ impl Link {
     }
 }
 
+/// The fields in the order declared.
+impl From<Link> for [f64; 8] {
+    fn from(link: Link) -> Self {
+        let Link { tail, head, capacity, length, free_flow_time, b, power, toll } = link;
+        [f64::from(tail), f64::from(head), capacity, length, free_flow_time, b, power, toll]
+    }
+}
+
+/// From the fields in the order declared, of which the first two must be node numbers.
+impl TryFrom<[f64; 8]> for Link {
+    type Error = Error;
+
+    fn try_from(fields: [f64; 8]) -> Result<Self> {
+        let [tail, head, capacity, length, free_flow_time, b, power, toll] = fields;
+        let tail = numbered("the tail node", tail, MAX_NODES)?;
+        let head = numbered("the head node", head, MAX_NODES)?;
+        Ok(Self { tail, head, capacity, length, free_flow_time, b, power, toll })
+    }
+}
+
 /// What a network says about itself, apart from its links.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Header {
@@ -113,7 +133,7 @@ impl Network {
     }
 
     /// The same roads with other capacities, times, tolls or factors.
-    pub fn changed(&self, change: impl FnOnce(&mut Header, &mut [Link])) -> Result<Self> {
+    pub fn changed(&self, change: impl FnOnce(&mut Header, &mut Vec<Link>)) -> Result<Self> {
         let (mut header, mut links) = (self.header, self.links.to_vec());
         change(&mut header, &mut links);
         if !self.has_layout(&header, &links) {

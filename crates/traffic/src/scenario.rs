@@ -25,6 +25,16 @@ pub enum RouteChoice {
     Probit(f64),
 }
 
+impl RouteChoice {
+    /// The choice whose θ is given, if any.
+    pub fn from_thetas(logit: Option<f64>, probit: Option<f64>) -> Result<Self> {
+        if logit.is_some() && probit.is_some() {
+            return Err(Error::input("drivers choose by `logit` or by `probit`, not both"));
+        }
+        Ok(logit.map(Self::Logit).or(probit.map(Self::Probit)).unwrap_or_default())
+    }
+}
+
 /// An assignment problem in which every trip has a path.
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -124,7 +134,7 @@ impl Scenario {
     }
 
     /// The same trips on changed roads. See [`Network::changed`].
-    pub fn with_roads(self, change: impl FnOnce(&mut Header, &mut [Link])) -> Result<Self> {
+    pub fn with_roads(self, change: impl FnOnce(&mut Header, &mut Vec<Link>)) -> Result<Self> {
         let network = self.network.changed(change)?;
         let rewired = !Arc::ptr_eq(&network.graph, &self.network.graph);
         let scenario = Self { network, reference: None, ..self };
@@ -200,10 +210,7 @@ impl Scenario {
         let bytes = |numbers: Vec<f64>| -> Vec<u8> {
             numbers.into_iter().flat_map(f64::to_le_bytes).collect()
         };
-        let fields = |link: &Link| {
-            let Link { tail, head, capacity, length, free_flow_time, b, power, toll } = *link;
-            [f64::from(tail), f64::from(head), capacity, length, free_flow_time, b, power, toll]
-        };
+        let fields = |link: &Link| <[f64; 8]>::from(*link);
         for (at, label) in
             ["init", "term", "cap", "len", "fft", "b", "pow", "toll"].iter().enumerate()
         {

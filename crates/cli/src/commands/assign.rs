@@ -29,7 +29,7 @@ pub struct Roads {
     #[arg(long, value_name = "X", default_value_t = 1.0)]
     demand_scale: f64,
     /// Drivers choose routes by a logit model with this dispersion
-    #[arg(long, value_name = "THETA", conflicts_with = "probit")]
+    #[arg(long, value_name = "THETA")]
     logit: Option<f64>,
     /// Drivers misjudge links, with this variance per unit of free-flow time
     #[arg(long, value_name = "THETA")]
@@ -42,9 +42,9 @@ pub struct Roads {
 impl Roads {
     pub fn read(&self, workers: &Workers) -> Result<Scenario> {
         let factors = Factors { toll: self.toll_factor, distance: self.distance_factor };
-        let choice = self.logit.map(RouteChoice::Logit).or(self.probit.map(RouteChoice::Probit));
+        let choice = RouteChoice::from_thetas(self.logit, self.probit)?;
         let scenario = Scenario::read(&self.net, &self.trips, factors, workers)?;
-        scenario.with_demand_scaled(self.demand_scale)?.with_choice(choice.unwrap_or_default())
+        scenario.with_demand_scaled(self.demand_scale)?.with_choice(choice)
     }
 
     /// Refuses, before the work is done, a file that cannot or should not be written.

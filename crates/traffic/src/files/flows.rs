@@ -66,6 +66,21 @@ impl Flows {
         }
     }
 
+    /// From an array: by link if it has one axis, and by origin if it has a row for each zone.
+    pub fn from_array(shape: &[usize], values: Vec<f64>, scenario: &Scenario) -> Result<Self> {
+        let (zones, links) = (scenario.demand().zones(), scenario.network().links().len());
+        if shape.len() == 1 {
+            return Ok(Self::ByLink(values));
+        }
+        if shape != [zones as usize, links] {
+            return Err(Error::input(format!("the flows have the shape {shape:?}"))
+                .fix(format!("give [{links}] by link, or [{zones}, {links}] by origin")));
+        }
+        let places = (1..=zones).flat_map(|zone| (0..links as u32).map(move |link| (zone, link)));
+        let entries = places.zip(values).filter(|entry| entry.1 != 0.0);
+        Ok(Self::ByOrigin(entries.map(|((zone, link), flow)| (zone, link, flow)).collect()))
+    }
+
     /// Their certificate.
     pub fn certify(&self, certifier: &Certifier) -> Result<Certificate> {
         match self {
