@@ -2,6 +2,7 @@
 
 from simprove import models as models
 from simprove import profiles as profiles
+from simprove import traffic as traffic
 from simprove._job import Progress as Progress
 from simprove._job import RunOptions as RunOptions
 from simprove._native import __version__ as __version__

@@ -17,6 +17,7 @@ mod pareto;
 mod profiles;
 mod report;
 mod surrogate;
+mod traffic;
 
 use pyo3::prelude::*;
 
@@ -36,6 +37,7 @@ const SUBMODULES: &[(&str, Register)] = &[
     ("profiles", profiles::register),
     ("report", report::register),
     ("surrogate", surrogate::register),
+    ("traffic", traffic::register),
 ];
 
 #[pymodule]

@@ -44,7 +44,8 @@ impl Network {
     }
 
     fn header(&self) -> HeaderFields {
-        let Header { nodes, zones, first_thru_node, toll_factor, distance_factor } = *self.0.header();
+        let Header { nodes, zones, first_thru_node, toll_factor, distance_factor } =
+            *self.0.header();
         (nodes, zones, first_thru_node, toll_factor, distance_factor)
     }
 
@@ -106,8 +107,12 @@ impl Scenario {
                 traffic::Scenario::new("network", network, demand?, &workers)
             };
             let scenario = match (roads, &trips) {
-                (Roads::File(net), Numbers::File(trips)) => traffic::Scenario::read(&net, trips, factors, &workers),
-                (Roads::File(net), _) => with_trips(traffic::read_network(&net, factors, &workers)?),
+                (Roads::File(net), Numbers::File(trips)) => {
+                    traffic::Scenario::read(&net, trips, factors, &workers)
+                }
+                (Roads::File(net), _) => {
+                    with_trips(traffic::read_network(&net, factors, &workers)?)
+                }
                 (Roads::Given(network), _) => with_trips(network.0.changed(|header, _| {
                     header.toll_factor = toll.unwrap_or(header.toll_factor);
                     header.distance_factor = distance.unwrap_or(header.distance_factor);
@@ -125,7 +130,9 @@ impl Scenario {
 
     #[staticmethod]
     fn city(py: Python, links: u32, zones: u32, seed: u64) -> PyResult<Self> {
-        interruptible(py, move |_| traffic::generate_city(links, zones, seed, Workers::ONE).map(Self))
+        interruptible(py, move |_| {
+            traffic::generate_city(links, zones, seed, Workers::ONE).map(Self)
+        })
     }
 
     fn network(&self) -> Network {
@@ -158,16 +165,17 @@ impl Scenario {
         let scenario = self.0.clone();
         interruptible(py, move |stop| {
             let (start, mut raised) = (start.as_ref().map(|start| &start.get().0), None);
-            let found = traffic::assign(&scenario, &options, start, &Workers::new(workers)?, &mut |at| {
-                let call = |progress: &Py<PyAny>| {
-                    Python::attach(|py| progress.call1(py, (at.iterations, at.own_gap)).err())
-                };
-                raised = progress.as_ref().and_then(call);
-                match raised.is_some() || stop.load(Ordering::Relaxed) {
-                    true => Err(Error::interrupted()),
-                    false => Ok(()),
-                }
-            });
+            let found =
+                traffic::assign(&scenario, &options, start, &Workers::new(workers)?, &mut |at| {
+                    let call = |progress: &Py<PyAny>| {
+                        Python::attach(|py| progress.call1(py, (at.iterations, at.own_gap)).err())
+                    };
+                    raised = progress.as_ref().and_then(call);
+                    match raised.is_some() || stop.load(Ordering::Relaxed) {
+                        true => Err(Error::interrupted()),
+                        false => Ok(()),
+                    }
+                });
             Ok(raised.map_or_else(|| found.map(Assignment).or_raise(), Err))
         })?
     }
@@ -184,11 +192,16 @@ impl Scenario {
         let (scenario, (system_optimum, probit_samples, seed)) = (self.0.clone(), options);
         let result = interruptible(py, move |_| {
             let flows = match flows {
-                None => Flows::ByPath(paths.into_iter().map(|(links, flow)| PathFlow { links, flow }).collect()),
+                None => Flows::ByPath(
+                    paths.into_iter().map(|(links, flow)| PathFlow { links, flow }).collect(),
+                ),
                 Some(Numbers::File(path)) => Flows::read(&path, &scenario)?,
-                Some(Numbers::Given(array)) => Flows::from_array(&array.shape, array.values, &scenario)?,
+                Some(Numbers::Given(array)) => {
+                    Flows::from_array(&array.shape, array.values, &scenario)?
+                }
             };
-            let (options, workers) = (CertifyOptions { system_optimum, probit_samples, seed }, Workers::new(workers)?);
+            let (options, workers) =
+                (CertifyOptions { system_optimum, probit_samples, seed }, Workers::new(workers)?);
             let certificate = flows.certify(&Certifier::new(&scenario, options, &workers))?;
             Ok(CertifyResult::new(&scenario, certificate))
         })?;
@@ -248,12 +261,19 @@ impl Assignment {
 
 #[pyfunction]
 fn read_trips(py: Python, path: PathBuf, zones: u32) -> PyResult<Array> {
-    py.detach(|| traffic::read_demand(&path, zones, Workers::ONE).map(|demand| matrix(&demand))).or_raise()
+    py.detach(|| traffic::read_demand(&path, zones, Workers::ONE).map(|demand| matrix(&demand)))
+        .or_raise()
 }
 
 #[pyfunction]
-fn fetch(py: Python, name: String, mirror: Option<String>, cache: Option<PathBuf>) -> PyResult<Bound<PyAny>> {
-    let fetch = move |_: &_| PublicNetwork::named(&name)?.fetch(mirror.as_deref(), cache.as_deref());
+fn fetch(
+    py: Python,
+    name: String,
+    mirror: Option<String>,
+    cache: Option<PathBuf>,
+) -> PyResult<Bound<PyAny>> {
+    let fetch =
+        move |_: &_| PublicNetwork::named(&name)?.fetch(mirror.as_deref(), cache.as_deref());
     to_python(py, &interruptible(py, fetch)?)
 }
 

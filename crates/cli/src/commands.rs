@@ -5,10 +5,13 @@ use simprove::Result;
 
 use crate::output::Output;
 
+mod assign;
 mod bench;
+mod certify;
 mod check;
 mod compare;
 mod completions;
+mod fetch;
 mod fit;
 mod init;
 mod list;
@@ -48,6 +51,9 @@ commands! {
     Surrogate: surrogate,
     Bench: bench,
     Profile: profile,
+    Assign: assign,
+    Certify: certify,
+    Fetch: fetch,
     List: list,
     Schema: schema,
     Completions: completions,

@@ -9,6 +9,7 @@ mod page;
 mod pareto;
 mod run;
 mod surrogate;
+mod traffic;
 
 use simprove::core::Place;
 use simprove::{Result, Saved};
@@ -22,6 +23,7 @@ pub use page::{Page, Table};
 pub use pareto::pareto;
 pub use run::run;
 pub use surrogate::surrogate;
+pub use traffic::{assign, certify, fetched};
 
 /// The text for the JSON of any result.
 pub fn any(json: &str) -> Result<String> {
@@ -34,5 +36,7 @@ pub fn any(json: &str) -> Result<String> {
         Saved::Profile(result) => profile(&result),
         Saved::Pareto(result) => pareto(&result),
         Saved::Surrogate(result) => surrogate(&result),
+        Saved::Assign(result) => assign(&result),
+        Saved::Certify(result) => certify(&result),
     })
 }

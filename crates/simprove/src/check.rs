@@ -134,6 +134,10 @@ pub struct Catalogue {
     pub models: Vec<ModelSummary>,
     /// The search methods.
     pub methods: Vec<Listed>,
+    /// The solvers of `assign`.
+    pub traffic_solvers: Vec<Listed>,
+    /// The networks that `fetch` downloads.
+    pub networks: Vec<&'static str>,
 }
 
 /// A name with what it stands for.
@@ -157,5 +161,9 @@ pub fn catalogue() -> Result<Catalogue> {
             .iter()
             .map(|&(_, name, description)| Listed { name, description })
             .collect(),
+        traffic_solvers: crate::traffic::Solver::ALL
+            .map(|solver| Listed { name: solver.name(), description: solver.description() })
+            .into(),
+        networks: crate::traffic::PUBLIC_NETWORKS.iter().map(|network| network.folder).collect(),
     })
 }

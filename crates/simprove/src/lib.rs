@@ -26,6 +26,7 @@ mod selection;
 mod stored;
 mod study;
 mod surrogate;
+pub mod traffic;
 
 pub use serde_json::json;
 pub use simprove_core as core;

@@ -46,8 +46,11 @@ pub fn read_model(node: &Node, timeout: Option<Duration>) -> Result<Arc<dyn Mode
     if let Some(name) = node.as_text() {
         return load_model(name, node.folder(), timeout);
     }
-    const KINDS: &[&str] = &["command", "worker"];
+    const KINDS: &[&str] = &["command", "worker", "traffic"];
     let (kind, details) = node.fields(KINDS)?.one_of(KINDS)?;
+    if kind == "traffic" {
+        return Ok(Arc::new(simprove_traffic::TrafficModel::from_node(details)?));
+    }
     let start = if kind == "command" { outside::command } else { outside::worker };
     start(arguments(details)?, node.folder(), timeout)
 }

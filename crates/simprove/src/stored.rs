@@ -78,4 +78,8 @@ saved! {
     Pareto(crate::ParetoResult),
     /// Of `surrogate`.
     Surrogate(crate::SurrogateResult),
+    /// Of `assign`.
+    Assign(crate::traffic::AssignResult),
+    /// Of `certify`.
+    Certify(crate::traffic::CertifyResult),
 }

@@ -79,8 +79,10 @@ impl PublicNetwork<'_> {
             let address = format!("{source}/{}/{name}", self.folder);
             let content = download(&address)?;
             if sha256(&content) != checksum {
-                return Err(Error::failed(format!("{address} does not have the expected checksum"))
-                    .fix("nothing was saved; try again, or use another mirror"));
+                return Err(Error::failed(format!(
+                    "{address} does not have the expected checksum"
+                ))
+                .fix("nothing was saved; try again, or use another mirror"));
             }
             std::fs::create_dir_all(&folder).map_err(|cause| Error::writing(&folder, cause))?;
             text::write_whole(&path, |file| file.write_all(&content))?;
@@ -104,7 +106,8 @@ impl PublicNetwork<'_> {
 fn default_cache() -> Result<PathBuf> {
     let set = std::env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
     let root = set.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let homeless = || Error::input("there is no home folder for the cache").fix("name a cache folder");
+    let homeless =
+        || Error::input("there is no home folder for the cache").fix("name a cache folder");
     Ok(root.ok_or_else(homeless)?.join("simprove"))
 }
 

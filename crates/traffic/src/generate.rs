@@ -11,7 +11,7 @@ const MAX_ZONES: u32 = 10_000;
 /// Kilometres between two crossings.
 const BLOCK: f64 = 0.5;
 /// The trips in an hour for each crossing of a large city, which fill its main roads.
-const TRIPS_PER_CROSSING: f64 = 110.0;
+const TRIPS_PER_CROSSING: f64 = 200.0;
 /// Trips fall off by a factor of e over this many kilometres.
 const REACH: f64 = 4.0;
 
@@ -51,7 +51,7 @@ pub fn generate_city(links: u32, zones: u32, seed: u64, workers: &Workers) -> Re
         Header { first_thru_node: zones + 1, ..Header::new(zones + places.len() as u32, zones) };
     let homes: Vec<[f64; 2]> = homes.iter().map(|&at| places[at]).collect();
     // A zone's few streets cannot take the trips of a whole district.
-    let trips = (TRIPS_PER_CROSSING * places.len() as f64).min(1000.0 * f64::from(zones));
+    let trips = (TRIPS_PER_CROSSING * places.len() as f64).min(1500.0 * f64::from(zones));
     let demand = gravity(&homes, trips, &mut rng)?;
     let name = format!("city-{links}-{zones}-{seed}");
     let mut scenario = Scenario::new(&name, Network::new(header, roads)?, demand, workers)?;

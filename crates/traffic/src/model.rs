@@ -45,14 +45,15 @@ impl TrafficModel {
         let variance = libm::log1p(demand[1] * demand[1]);
         let normal = Stream::new(seed, "traffic demand").normal();
         let scale = demand[0] * libm::exp(variance.sqrt() * normal - 0.5 * variance);
-        let scenario = self.scenario.clone().with_demand_scaled(scale)?.with_roads(|_, links| {
-            for (group, toll) in self.tolls.iter().zip(tolls) {
-                group.links.iter().for_each(|&link| links[link].toll += toll);
-            }
-            for (group, &capacity) in self.capacities.iter().zip(capacities) {
-                group.links.iter().for_each(|&link| links[link].capacity = capacity);
-            }
-        })?;
+        let scenario =
+            self.scenario.clone().with_demand_scaled(scale)?.with_roads(|_, links| {
+                for (group, toll) in self.tolls.iter().zip(tolls) {
+                    group.links.iter().for_each(|&link| links[link].toll += toll);
+                }
+                for (group, &capacity) in self.capacities.iter().zip(capacities) {
+                    group.links.iter().for_each(|&link| links[link].capacity = capacity);
+                }
+            })?;
         let base = self.base.get_or_init(|| self.solve(&self.scenario, None));
         let found = self.solve(&scenario, Some(base.as_ref().map_err(Error::clone)?))?;
         let (result, flows) = (&found.result, found.flows());

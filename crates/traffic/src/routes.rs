@@ -67,6 +67,16 @@ impl Routes {
         }
     }
 
+    /// Like `retain`, without a branch that cannot be predicted.
+    pub fn drop_empty_paths(&mut self) {
+        let mut kept = 0;
+        for at in 0..self.paths.len() {
+            self.paths[kept] = self.paths[at];
+            kept += usize::from(self.paths[at].flow > 0.0);
+        }
+        self.paths.truncate(kept);
+    }
+
     /// Forgets the steps that no path takes.
     pub fn prune(&mut self, moved_to: &mut Vec<u32>) {
         moved_to.clear();
@@ -148,8 +158,9 @@ impl Tracer {
         Self { reach: Vec::new(), added: Vec::new(), marks, turn: 0, trace: 0, walk: Vec::new() }
     }
 
-    /// Fills `reach` for these routes.
+    /// Turns to these routes, and fills `reach` for them.
     pub fn measure(&mut self, routes: &Routes, costs: &[f64]) {
+        self.turn += 1;
         self.reach.resize(routes.steps.len(), Reach::default());
         let reach = &mut self.reach[..];
         for (at, step) in routes.steps.iter().enumerate().skip(1) {
@@ -157,10 +168,9 @@ impl Tracer {
         }
     }
 
-    /// After `measure`: lets new paths branch off any step within `slack` of the shortest.
-    pub fn start(&mut self, routes: &Routes, view: View, slack: f64) {
+    /// Lets new paths branch off any step within `slack` of the shortest.
+    fn mark_short_steps(&mut self, routes: &Routes, view: View, slack: f64) {
         let graph = view.metric.graph;
-        self.turn += 1;
         for ((step, reach), at) in routes.steps.iter().zip(&self.reach).zip(0..).skip(1) {
             let head = graph.heads[step.link as usize];
             let short = reach.cost <= view.labels.get(head, view.lane) * (1.0 + slack);
@@ -171,8 +181,12 @@ impl Tracer {
         (origin.turn, origin.step) = (self.turn, 0);
     }
 
-    /// The last step of a shortest path to a zone that can be reached.
-    pub fn trace(&mut self, view: View, zone: u32) -> u32 {
+    /// The last step of a path to a zone that can be reached, within the share `slack` of the
+    /// shortest. It starts with as many steps of the measured `routes` as that allows.
+    pub fn trace(&mut self, routes: &Routes, view: View, zone: u32, slack: f64) -> u32 {
+        if self.marks[routes.zone as usize].turn != self.turn {
+            self.mark_short_steps(routes, view, slack);
+        }
         let (graph, costs) = (view.metric.graph, view.metric.costs);
         // Labels add up their links in another order than this walk does.
         let tolerance = 1.0 + (graph.vertices + 16) as f64 * f64::EPSILON;
@@ -219,9 +233,8 @@ impl Tracer {
     pub fn all_or_nothing(&mut self, origin: &Origin, view: View) -> Routes {
         let mut routes = Routes::new(origin.zone);
         self.measure(&routes, view.metric.costs);
-        self.start(&routes, view, 0.0);
         let paths = origin.pairs().map(|(destination, flow)| Path {
-            last: self.trace(view, destination),
+            last: self.trace(&routes, view, destination, 0.0),
             destination,
             flow,
         });

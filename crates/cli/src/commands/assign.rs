@@ -113,8 +113,9 @@ impl Arguments {
         let workers = Workers::new(self.compute.workers().get())?;
         let scenario = self.roads.read(&workers)?;
         self.out.as_deref().map(folder::claim).transpose()?;
-        let mut files = [&self.flows, &self.zone_costs, &self.paths].into_iter().flatten();
-        files.try_for_each(|path| self.roads.check_output(path))?;
+        for path in [&self.flows, &self.zone_costs, &self.paths].into_iter().flatten() {
+            self.roads.check_output(path)?;
+        }
         let mut meter = Meter::new();
         let found = traffic::assign(&scenario, &options, None, &workers, &mut |at| {
             meter.show(Duration::from_secs_f64(at.wall_ms / 1e3), || {

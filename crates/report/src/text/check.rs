@@ -107,5 +107,7 @@ pub fn list(catalogue: &Catalogue) -> String {
         table
     };
     page.block("Search methods").table(&listing(&catalogue.methods));
+    page.block("Traffic solvers").table(&listing(&catalogue.traffic_solvers));
+    page.block("Road networks (`simprove fetch NAME`)").paragraph(&catalogue.networks.join(", "));
     page.finish()
 }

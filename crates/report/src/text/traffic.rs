@@ -46,7 +46,9 @@ pub fn certify(result: &CertifyResult) -> String {
     page.block(&heading(&result.scenario));
     match &result.certificate.reason {
         None => page.block("Feasible: the flows pass every test of carrying the trips"),
-        Some(reason) => page.block("Not feasible, so no gap is given").paragraph(&format!("Why: {reason}.")),
+        Some(reason) => {
+            page.block("Not feasible, so no gap is given").paragraph(&format!("Why: {reason}."))
+        }
     };
     page.table(&scores(&result.certificate)).notes(&result.notes);
     page.finish()
@@ -75,7 +77,8 @@ fn heading(scenario: &Description) -> String {
     let (zones, links) = (counted(*zones as usize, "zone"), counted(*links, "link"));
     let factors = [("toll", toll_factor), ("distance", distance_factor)].into_iter();
     let factors = factors.filter(|factor| *factor.1 != 0.0);
-    let factors: String = factors.map(|(what, factor)| format!(", {what} factor {factor}")).collect();
+    let factors: String =
+        factors.map(|(what, factor)| format!(", {what} factor {factor}")).collect();
     format!("{name}: {zones}, {links}, {} trips{factors}", plain(*trips))
 }
 

@@ -30,18 +30,25 @@ impl TrafficModel {
     pub fn from_node(node: &Node) -> Result<Self> {
         let fields = node.fields(Self::KEYS)?;
         let scenario = scenario(&fields)?;
-        let mut taken: Vec<String> = DEMAND.iter().chain(&TOTALS).map(|&name| name.into()).collect();
+        let mut taken: Vec<String> =
+            DEMAND.iter().chain(&TOTALS).map(|&name| name.into()).collect();
         let tolls = groups(fields.get("tolls"), scenario.network(), &mut taken, true)?;
         let capacities = groups(fields.get("capacities"), scenario.network(), &mut taken, false)?;
         let gap = fields.read("gap", Node::positive)?.unwrap_or(1e-10);
 
-        let toll = |group: &Group| Parameter::float(&group.name, 0.0).describe("A toll on each of its links");
+        let toll = |group: &Group| {
+            Parameter::float(&group.name, 0.0).describe("A toll on each of its links")
+        };
         let capacity = |group: &Group| {
-            let mut capacities = group.links.iter().map(|&link| scenario.network().links()[link].capacity);
+            let mut capacities =
+                group.links.iter().map(|&link| scenario.network().links()[link].capacity);
             let shared = capacities.next().filter(|first| capacities.all(|other| other == *first));
-            Parameter { default: shared.map(Into::into), ..Parameter::new(&group.name, Kind::Float) }
-                .at_least(0.0)
-                .describe("The capacity of each of its links")
+            Parameter {
+                default: shared.map(Into::into),
+                ..Parameter::new(&group.name, Kind::Float)
+            }
+            .at_least(0.0)
+            .describe("The capacity of each of its links")
         };
         let demand = [
             Parameter::float(DEMAND[0], fields.read(DEMAND[0], Node::positive)?.unwrap_or(1.0))
@@ -49,18 +56,24 @@ impl TrafficModel {
             Parameter::float(DEMAND[1], amount(&fields, DEMAND[1])?.unwrap_or(0.0))
                 .describe("How much the number of trips varies between runs: its sd over its mean"),
         ];
-        let parameters: Vec<Parameter> = (tolls.iter().map(toll).chain(capacities.iter().map(capacity)))
-            .chain(demand.map(|parameter| parameter.at_least(0.0)))
-            .collect();
+        let parameters: Vec<Parameter> =
+            (tolls.iter().map(toll).chain(capacities.iter().map(capacity)))
+                .chain(demand.map(|parameter| parameter.at_least(0.0)))
+                .collect();
         let flows = tolls.iter().chain(&capacities).map(|group| format!("flow.{}", group.name));
         let revenues = tolls.iter().map(|group| format!("revenue.{}", group.name));
         let links: Vec<_> = tolls.iter().chain(&capacities).map(|group| &group.links).collect();
-        let defaults: Vec<_> = parameters.iter().map(|p| (&p.name, p.default.as_ref().map(ToString::to_string))).collect();
+        let defaults: Vec<_> = parameters
+            .iter()
+            .map(|p| (&p.name, p.default.as_ref().map(ToString::to_string)))
+            .collect();
         let content = format!("{} {gap} {} {links:?} {defaults:?}", scenario.hash(), tolls.len());
         let info = ModelInfo {
             name: scenario.name.clone(),
             description: Some("The user equilibrium of a road network".into()),
-            metrics: Some(TOTALS.map(String::from).into_iter().chain(flows).chain(revenues).collect()),
+            metrics: Some(
+                TOTALS.map(String::from).into_iter().chain(flows).chain(revenues).collect(),
+            ),
             fingerprint: fingerprint(content.as_bytes()),
             parameters: Some(parameters),
             native: true,
@@ -79,7 +92,10 @@ fn amount(fields: &Fields, key: &str) -> Result<Option<f64>> {
 }
 
 fn scenario(fields: &Fields) -> Result<Scenario> {
-    let factors = Factors { toll: amount(fields, "toll_factor")?, distance: amount(fields, "distance_factor")? };
+    let factors = Factors {
+        toll: amount(fields, "toll_factor")?,
+        distance: amount(fields, "distance_factor")?,
+    };
     let (net, trips) = (fields.require("net")?.path()?, fields.require("trips")?.path()?);
     let scenario = Scenario::read(&net, &trips, factors, Workers::ONE)?;
     if factors.toll.is_some() || scenario.network().header().toll_factor > 0.0 {
@@ -93,12 +109,20 @@ fn scenario(fields: &Fields) -> Result<Scenario> {
 }
 
 /// Each name with its links, written as [tail, head] or a list of those.
-fn groups(node: Option<&Node>, network: &Network, taken: &mut Vec<String>, may_overlap: bool) -> Result<Vec<Group>> {
+fn groups(
+    node: Option<&Node>,
+    network: &Network,
+    taken: &mut Vec<String>,
+    may_overlap: bool,
+) -> Result<Vec<Group>> {
     let mut groups: Vec<Group> = Vec::new();
     for entry in node.map_or(Ok(&[][..]), Node::entries)? {
         let name = entry.key.clone();
         if taken.iter().any(|other| other.eq_ignore_ascii_case(&name)) {
-            return Err(entry.place.error(format!("the name `{name}` is taken")).fix("choose another"));
+            return Err(entry
+                .place
+                .error(format!("the name `{name}` is taken"))
+                .fix("choose another"));
         }
         taken.push(name.clone());
         let pairs = match entry.value.one_or_many() {
@@ -121,10 +145,14 @@ fn groups(node: Option<&Node>, network: &Network, taken: &mut Vec<String>, may_o
 
 /// The link from tail to head, and any that are parallel to it.
 fn between(pair: &Node, network: &Network) -> Result<Vec<usize>> {
-    let [tail, head] = pair.one_or_many() else { return Err(pair.expected("a link as [tail, head]")) };
-    let (tail, head) = (tail.whole(1, u32::MAX.into())? as u32, head.whole(1, u32::MAX.into())? as u32);
+    let [tail, head] = pair.one_or_many() else {
+        return Err(pair.expected("a link as [tail, head]"));
+    };
+    let (tail, head) =
+        (tail.whole(1, u32::MAX.into())? as u32, head.whole(1, u32::MAX.into())? as u32);
     let leaving = || network.links().iter().enumerate().filter(|(_, link)| link.tail == tail);
-    let found: Vec<usize> = leaving().filter(|(_, link)| link.head == head).map(|(at, _)| at).collect();
+    let found: Vec<usize> =
+        leaving().filter(|(_, link)| link.head == head).map(|(at, _)| at).collect();
     if !found.is_empty() {
         return Ok(found);
     }

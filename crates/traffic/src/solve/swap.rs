@@ -6,237 +6,36 @@
 //! segments. So the second half, which finds how much each swap should move, has far fewer
 //! unknowns than there are pairs. Each pair then moves its share.
 
+mod batch;
 mod market;
-
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 
 use simprove_core::Result;
 
 use super::Meter;
 use super::roads::Roads;
+use crate::Workers;
 use crate::cost::Curves;
 use crate::demand::Origin;
-use crate::graph::{LANES, Labels, Metric};
-use crate::loading::{Loader, link_flows};
+use crate::graph::{LANES, Labels};
+use crate::loading::{Loader, each_view, link_flows};
 use crate::routes::{Path, Routes, Tracer, View};
 use crate::sum::{dot, share};
-use market::Market;
+use batch::{Batch, ByKey, Scratch, Spelling};
+use market::Swap;
 
 /// Costs that differ by less than this share may differ only by rounding.
-const ROUNDING: f64 = 8.0 * f64::EPSILON;
+const ROUNDING: f64 = 4.0 * f64::EPSILON;
+/// A path that saves this share of its pair's cost is always worth adding.
+const WIDEST_MARGIN: f64 = 0.3;
+/// The empty network is filled in this many stages.
+const STAGES: usize = 8;
 /// The solver gives up after this many iterations without a new least gap.
 const PATIENCE: u32 = 25;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 
 /// What the solver ends with.
 pub(crate) struct Solution {
     pub routes: Vec<Routes>,
     pub flows: Vec<f64>,
-}
-
-/// Finds entries by keys that are random already.
-type ByKey = HashMap<u64, u32, BuildHasherDefault<Unhashed>>;
-
-#[derive(Default)]
-struct Unhashed(u64);
-
-impl Hasher for Unhashed {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.first_chunk().map_or(0, |key| u64::from_ne_bytes(*key));
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// The pairs of one batch that can make one swap.
-#[derive(Clone, Copy)]
-struct Offer {
-    key: u64,
-    /// The origin of one such pair, and the last steps of its paths on the two sides.
-    lane: u32,
-    ends: [u32; 2],
-    /// The flow that can leave each side.
-    room: [f64; 2],
-    /// Its place in the market.
-    swap: u32,
-}
-
-/// A path that can swap flow with the first path of its pair.
-#[derive(Clone, Copy)]
-struct Member {
-    path: u32,
-    /// Twice the place of the offer, plus the side that this path is on.
-    offer: u32,
-}
-
-/// The origins of one search.
-#[derive(Default)]
-struct Batch {
-    routes: Vec<Routes>,
-    /// For each origin, how many paths have been dropped since its steps were last pruned.
-    dropped: [usize; LANES],
-    offers: Vec<Offer>,
-    members: Vec<Member>,
-    members_of_lane: [usize; LANES],
-}
-
-struct Scratch {
-    labels: Labels,
-    tracer: Tracer,
-    paths: Vec<Path>,
-    moved_to: Vec<u32>,
-    offers: Vec<Offer>,
-    members: Vec<Member>,
-    known: ByKey,
-}
-
-impl Batch {
-    /// Moves each pair's share of what the market decided, given as the part of each side's room.
-    fn settle(&mut self, parts: &[[f64; 2]], moved_to: &mut Vec<u32>) {
-        let mut members = &self.members[..];
-        for (lane, routes) in self.routes.iter_mut().enumerate() {
-            let own = members.split_off(..self.members_of_lane[lane]).unwrap_or_default();
-            let mut emptied = 0;
-            for pair in own.chunk_by(|a, b| a.path + 1 == b.path) {
-                let first = pair[0].path as usize - 1;
-                let each = routes.paths[first].flow / pair.len() as f64;
-                let mut kept = 0.0;
-                for member in pair {
-                    let part = parts[self.offers[member.offer as usize / 2].swap as usize];
-                    let side = member.offer as usize % 2;
-                    let flow = &mut routes.paths[member.path as usize].flow;
-                    let (given, taken) = (part[side] * *flow, part[1 - side] * each);
-                    *flow += taken - given;
-                    kept += each - taken + given;
-                    emptied += usize::from(*flow == 0.0);
-                }
-                routes.paths[first].flow = kept;
-                emptied += usize::from(kept == 0.0);
-            }
-            if emptied > 0 {
-                routes.paths.retain(|path| path.flow > 0.0);
-                self.dropped[lane] += emptied;
-            }
-            if self.dropped[lane] * 8 > routes.paths.len() {
-                self.dropped[lane] = 0;
-                routes.prune(moved_to);
-            }
-        }
-        self.members_of_lane = [0; LANES];
-    }
-
-    /// Adds each path that beats its pair's best by more than the share `margin`, and collects the
-    /// offers. Returns what the trips would save on their shortest paths.
-    fn survey(&mut self, metric: &Metric, margin: f64, scratch: &mut Scratch) -> f64 {
-        metric.search(self.routes.iter().map(|routes| routes.zone), &mut scratch.labels);
-        let Scratch { labels, tracer, paths, offers, members, known, .. } = scratch;
-        let mut excess = 0.0;
-        for (lane, routes) in self.routes.iter_mut().enumerate() {
-            let view = View { metric, labels, lane };
-            let (mut started, members_before) = (false, members.len());
-            tracer.measure(routes, metric.costs);
-            paths.clear();
-            for pair in routes.paths.chunk_by(|a, b| a.destination == b.destination) {
-                let (destination, first) = (pair[0].destination, paths.len());
-                let (shortest, mut best, mut fullest) = (view.cost_to(destination), f64::MAX, 0);
-                for (at, path) in pair.iter().enumerate() {
-                    let cost = tracer.reach[path.last as usize].cost;
-                    excess += path.flow * (cost - shortest);
-                    best = best.min(cost);
-                    fullest = if path.flow > pair[fullest].flow { at } else { fullest };
-                    paths.push(*path);
-                }
-                if best > shortest * (1.0 + margin) {
-                    if !std::mem::replace(&mut started, true) {
-                        tracer.start(routes, view, 0.5 * margin);
-                    }
-                    let last = tracer.trace(view, destination);
-                    if tracer.reach[last as usize].cost < best {
-                        paths.push(Path { last, destination, flow: 0.0 });
-                        if *BASE_NEW > 0.0 {
-                            fullest = pair.len();
-                        }
-                    }
-                }
-                if paths.len() == first + 1 {
-                    continue;
-                }
-                paths.swap(first, first + fullest);
-                let (base, others) = (paths[first], &paths[first + 1..]);
-                let each = base.flow / others.len() as f64;
-                for (other, path) in others.iter().zip(first as u32 + 1..) {
-                    let key = |path: &Path| tracer.reach[path.last as usize].key;
-                    let difference = key(other).wrapping_sub(key(&base)).cast_signed();
-                    let (key, side) = (difference.unsigned_abs(), usize::from(difference < 0));
-                    let offer = *known.entry(key).or_insert_with(|| {
-                        let mut ends = [base.last; 2];
-                        ends[side] = other.last;
-                        offers.push(Offer {
-                            key,
-                            lane: lane as u32,
-                            ends,
-                            room: [0.0; 2],
-                            swap: 0,
-                        });
-                        offers.len() as u32 - 1
-                    });
-                    offers[offer as usize].room[side] += other.flow;
-                    offers[offer as usize].room[1 - side] += each;
-                    members.push(Member { path, offer: 2 * offer + side as u32 });
-                }
-            }
-            tracer.finish(routes);
-            refill(&mut routes.paths, paths);
-            self.members_of_lane[lane] = members.len() - members_before;
-        }
-        refill(&mut self.offers, offers);
-        refill(&mut self.members, members);
-        known.clear();
-        excess
-    }
-}
-
-static BASE_NEW: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| knob("BASE_NEW", 1.0));
-
-/// Moves the items of `scratch` into `kept`, which grows no more than it must.
-fn refill<T>(kept: &mut Vec<T>, scratch: &mut Vec<T>) {
-    kept.clear();
-    kept.reserve_exact(scratch.len());
-    kept.append(scratch);
-}
-
-/// An origin's routes from an earlier solution, with each pair's flows scaled to its demand now.
-/// A pair that is new takes its shortest path.
-fn resumed(tracer: &mut Tracer, origin: &Origin, view: View, earlier: &[Routes]) -> Routes {
-    let Ok(at) = earlier.binary_search_by_key(&origin.zone, |routes| routes.zone) else {
-        return tracer.all_or_nothing(origin, view);
-    };
-    let mut routes = earlier[at].clone();
-    let (old, mut started) = (std::mem::take(&mut routes.paths), false);
-    let mut old = old.chunk_by(|a, b| a.destination == b.destination).peekable();
-    for (destination, trips) in origin.pairs() {
-        while old.next_if(|pair| pair[0].destination < destination).is_some() {}
-        let pair = old.next_if(|pair| pair[0].destination == destination).unwrap_or_default();
-        let before: f64 = pair.iter().map(|path| path.flow).sum();
-        if before > 0.0 {
-            let scaled = |path: &Path| Path { flow: trips * (path.flow / before), ..*path };
-            routes.paths.extend(pair.iter().map(scaled));
-            continue;
-        }
-        if !std::mem::replace(&mut started, true) {
-            tracer.measure(&routes, view.metric.costs);
-            tracer.start(&routes, view, 0.0);
-        }
-        routes.paths.push(Path { last: tracer.trace(view, destination), destination, flow: trips });
-    }
-    tracer.finish(&mut routes);
-    routes
 }
 
 /// Solves from the empty network, or from an `earlier` solution on the same roads.
@@ -246,81 +45,129 @@ pub(crate) fn solve(
     earlier: Option<&Solution>,
     meter: &mut Meter,
 ) -> Result<Solution> {
-    let (graph, workers, links) = (loader.graph(), loader.workers, curves.0.len());
-    let t0 = std::time::Instant::now();
-    let start = match earlier {
-        None => loader.shortest_routes(&curves.empty_costs()),
-        Some(earlier) => loader.map_views(
-            &curves.costs(&earlier.flows),
-            || Tracer::new(graph),
-            |tracer, origin, view| resumed(tracer, origin, view, &earlier.routes),
-        ),
-    };
+    let (graph, workers) = (loader.graph(), loader.workers);
+    let (mut batches, mut roads) = start(loader, curves, earlier);
     meter.charge(1);
-    let mut roads = Roads::new(curves, link_flows(&start, links, workers));
-    let mut batches = batched(start);
-    let scratch = || Scratch {
-        labels: Labels::new(graph),
-        tracer: Tracer::new(graph),
-        paths: Vec::new(),
-        moved_to: Vec::new(),
-        offers: Vec::new(),
-        members: Vec::new(),
-        known: ByKey::default(),
-    };
-    let (mut market, mut parts) = (Market::new(links), Vec::new());
-    let (mut least, mut stalled) = (f64::INFINITY, 0);
-    let mut margin = if earlier.is_some() { ROUNDING } else { knob("M0", 1e-3) };
-    let trace = knob("TRACE", 0.0) > 0.0;
-    if trace {
-        eprintln!("start {:?}", t0.elapsed());
-    }
+    let (mut parts, mut least, mut stalled) = (Vec::new(), f64::INFINITY, 0);
+    let mut margin = if earlier.is_some() { ROUNDING } else { WIDEST_MARGIN };
     loop {
-        let t0 = std::time::Instant::now();
         let metric = graph.metric(&roads.costs);
-        let excess = workers.map(batches.iter_mut(), scratch, |scratch, batch| {
-            batch.settle(&parts, &mut scratch.moved_to);
-            batch.survey(&metric, margin, scratch)
-        });
+        let excess = workers.map(
+            batches.iter_mut(),
+            || Scratch::new(graph),
+            |scratch, batch| {
+                batch.settle(&parts, scratch);
+                batch.survey(&metric, margin, scratch)
+            },
+        );
         meter.charge(1);
-        let t1 = t0.elapsed();
         let excess: f64 = excess.iter().sum();
         let gap = share(excess, dot(&roads.flows, &roads.costs));
         stalled = if gap < least { 0 } else { stalled + 1 };
         least = least.min(gap);
-        if meter.record(&roads.flows, Some(gap))? || stalled == PATIENCE || gap <= 0.0 {
-            if trace {
-                eprintln!("gap {gap:.2e}");
-            }
+        if meter.record(&roads.flows, Some(gap))? || stalled == PATIENCE || gap <= f64::EPSILON {
             let routes = batches.into_iter().flat_map(|batch| batch.routes).collect();
             return Ok(Solution { routes, flows: roads.flows });
         }
         if gap < 1e-10 {
             // The flows have been kept up by differences, whose rounding now begins to matter.
-            let routes: Vec<&Routes> = batches.iter().flat_map(|batch| &batch.routes).collect();
-            roads = Roads::new(curves, link_flows(&routes, links, workers));
+            roads = Roads::new(curves, flows_of(batches.iter(), curves.0.len(), workers));
         }
-        market.collect(&mut batches, workers);
-        let t2 = t0.elapsed();
-        let work = market.clear(&mut roads, gap, excess);
-        parts = market.parts();
-        margin = (knob("MARGIN", 1e-2) * gap).clamp(ROUNDING, knob("M0", 1e-3));
-        if trace {
-            let steps: usize = batches.iter().flat_map(|b| &b.routes).map(|r| r.steps.len()).sum();
-            let members: usize = batches.iter().map(|b| b.members.len()).sum();
-            let offers: usize = batches.iter().map(|b| b.offers.len()).sum();
-            eprintln!(
-                "gap {gap:.2e} steps {steps} members {members} offers {offers} swaps {} {work} survey {t1:.2?} collect {:.2?} clear {:.2?}",
-                parts.len(),
-                t2 - t1,
-                t0.elapsed() - t2
-            );
-        }
+        let (rooms, spellings) = merge_offers(&mut batches, curves.0.len(), workers);
+        let sides = spellings.iter().flat_map(Spelling::sides);
+        let mut swaps = Vec::with_capacity(rooms.len());
+        swaps.extend(sides.zip(rooms).map(|(sides, room)| Swap { sides, room, moved: 0.0 }));
+        market::clear(&mut swaps, &mut roads, gap, excess);
+        parts = swaps.iter().map(Swap::parts).collect();
+        // A path that gains less than half the average gap would mostly be dropped again.
+        margin = (0.5 * gap).clamp(ROUNDING, WIDEST_MARGIN);
     }
 }
 
-fn batched(routes: Vec<Routes>) -> Vec<Batch> {
-    let (count, mut routes) = (routes.len().div_ceil(LANES), routes.into_iter());
-    let batch = |_| Batch { routes: routes.by_ref().take(LANES).collect(), ..Batch::default() };
-    (0..count).map(batch).collect()
+fn flows_of<'a>(
+    batches: impl Iterator<Item = &'a Batch>,
+    links: usize,
+    workers: &Workers,
+) -> Vec<f64> {
+    link_flows(&batches.flat_map(|batch| &batch.routes).collect::<Vec<_>>(), links, workers)
+}
+
+/// The first routes. An empty network is filled in stages, each of which avoids the congestion
+/// that the earlier ones caused.
+fn start<'a>(
+    loader: Loader,
+    curves: &'a Curves,
+    earlier: Option<&Solution>,
+) -> (Vec<Batch>, Roads<'a>) {
+    let (graph, links) = (loader.graph(), curves.0.len());
+    let origins: Vec<&[Origin]> = loader.origins().chunks(LANES).collect();
+    let stages = if earlier.is_some() { 1 } else { origins.len().min(STAGES) };
+    let mut batches: Vec<Batch> = origins.iter().map(|_| Batch::default()).collect();
+    let mut flows = vec![0.0; links];
+    for stage in 0..stages {
+        let costs = curves.costs(earlier.map_or(&flows, |earlier| &earlier.flows));
+        let (metric, known) =
+            (graph.metric(&costs), earlier.map_or(&[][..], |earlier| &earlier.routes));
+        let own = batches.iter_mut().zip(&origins).skip(stage).step_by(stages);
+        let scratch = || (Labels::new(graph), Tracer::new(graph));
+        loader.workers.map(own, scratch, |(labels, tracer), (batch, origins)| {
+            let mut routes = Vec::with_capacity(LANES);
+            each_view(&metric, origins, labels, |origin, view| {
+                routes.push(resumed(tracer, origin, view, known))
+            });
+            *batch = Batch::new(routes);
+        });
+        let added = flows_of(batches.iter().skip(stage).step_by(stages), links, loader.workers);
+        flows.iter_mut().zip(added).for_each(|(flow, added)| *flow += added);
+    }
+    (batches, Roads::new(curves, flows))
+}
+
+/// An origin's routes from an earlier solution, with each pair's flows scaled to its demand now.
+/// A pair that is new takes its shortest path.
+fn resumed(tracer: &mut Tracer, origin: &Origin, view: View, earlier: &[Routes]) -> Routes {
+    let Ok(at) = earlier.binary_search_by_key(&origin.zone, |routes| routes.zone) else {
+        return tracer.all_or_nothing(origin, view);
+    };
+    let mut routes = Routes { steps: earlier[at].steps.clone(), ..Routes::new(origin.zone) };
+    let mut old = earlier[at].paths.chunk_by(|a, b| a.destination == b.destination).peekable();
+    tracer.measure(&routes, view.metric.costs);
+    for (destination, trips) in origin.pairs() {
+        while old.next_if(|pair| pair[0].destination < destination).is_some() {}
+        let pair = old.next_if(|pair| pair[0].destination == destination).unwrap_or_default();
+        let before: f64 = pair.iter().map(|path| path.flow).sum();
+        if before > 0.0 {
+            let scaled = |path: &Path| Path { flow: trips * (path.flow / before), ..*path };
+            routes.paths.extend(pair.iter().map(scaled));
+        } else {
+            let last = tracer.trace(&routes, view, destination, 0.0);
+            routes.paths.push(Path { last, destination, flow: trips });
+        }
+    }
+    tracer.finish(&mut routes);
+    routes
+}
+
+/// The room and the links of each swap that any batch offers.
+fn merge_offers(
+    batches: &mut [Batch],
+    links: usize,
+    workers: &Workers,
+) -> (Vec<[f64; 2]>, Vec<Spelling>) {
+    let (mut known, mut rooms, mut firsts) = (ByKey::default(), Vec::new(), Vec::new());
+    for batch in batches.iter_mut() {
+        firsts.push(rooms.len() as u32);
+        for offer in &mut batch.offers {
+            offer.swap = *known.entry(offer.key).or_insert_with(|| {
+                rooms.push([0.0; 2]);
+                rooms.len() as u32 - 1
+            });
+            let room = &mut rooms[offer.swap as usize];
+            *room = [room[0] + offer.room[0], room[1] + offer.room[1]];
+        }
+    }
+    drop(known);
+    let scratch = || (Default::default(), Vec::new(), vec![0; links]);
+    let batches = batches.iter().zip(firsts);
+    (rooms, workers.map(batches, scratch, |scratch, (batch, first)| batch.spell(first, scratch)))
 }

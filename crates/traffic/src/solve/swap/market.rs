@@ -1,207 +1,208 @@
 //! How much each swap should move: the equilibrium over the paths that are known.
+//!
+//! Far from equilibrium, swaps take turns at the true costs. Near it, Newton's method takes over:
+//! costs are taken as linear, which makes a turn a few additions, and the turns are sped up by
+//! carrying on in the direction that they have been taking.
 
-use super::{Batch, ByKey, knob};
-use crate::Workers;
-use crate::solve::averaging::line_search;
-use crate::solve::roads::{Roads, cancel_shared};
+use crate::solve::roads::Roads;
+
+/// The relative gap below which Newton's method is used.
+const NEAR: f64 = 1e-2;
+/// The most Newton steps, or rounds of turns, before new paths are looked for.
+const ROUNDS: usize = 6;
+/// The most sweeps for one Newton step.
+const SWEEPS: usize = 60;
 
 /// Two sets of links between which flow can be moved without breaking any path.
-#[derive(Clone, Copy)]
-struct Swap {
-    /// The links of side 0 start here and those of side 1 follow, up to the last bound.
-    bounds: [u32; 3],
+pub(super) struct Swap<'a> {
+    pub sides: [&'a [u32]; 2],
     /// The flow that can leave each side.
-    room: [f64; 2],
+    pub room: [f64; 2],
     /// The flow moved from side 0 to side 1; negative for the other way.
-    moved: f64,
+    pub moved: f64,
 }
 
-impl Swap {
+/// Four running sums, as one would wait for each addition in turn.
+#[inline]
+fn total(links: &[u32], values: &[f64]) -> f64 {
+    let (fours, rest) = links.as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for four in fours {
+        (0..4).for_each(|i| sums[i] += values[four[i] as usize]);
+    }
+    let rest: f64 = rest.iter().map(|&link| values[link as usize]).sum();
+    (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest
+}
+
+impl Swap<'_> {
+    /// What a trip saves by moving from side 0 to side 1.
     #[inline]
-    fn sides<'a>(&self, links: &'a [u32]) -> (&'a [u32], &'a [u32]) {
-        let [start, middle, end] = self.bounds.map(|bound| bound as usize);
-        (&links[start..middle], &links[middle..end])
+    fn saving(&self, costs: &[f64]) -> f64 {
+        total(self.sides[0], costs) - total(self.sides[1], costs)
     }
 
-    /// The sum of `values` on side 0, less that on side 1.
-    #[inline]
-    fn difference(&self, links: &[u32], values: &[f64]) -> f64 {
-        let sum = |side: &[u32]| side.iter().map(|&link| values[link as usize]).sum::<f64>();
-        let (from, to) = self.sides(links);
-        sum(from) - sum(to)
-    }
-
-    /// The most that the trips would gain at this saving for each.
+    /// What all trips that could gain by this swap would gain, if costs stayed as they are.
     #[inline]
     fn excess(&self, saving: f64) -> f64 {
         (saving * (self.room[0] - self.moved)).max(-saving * (self.room[1] + self.moved))
     }
 
-    /// Adds to `moved`, landing exactly on a limit that it reaches, so that paths become empty.
+    /// `moved` after `amount` more. It lands exactly on a limit, so that paths become empty.
     #[inline]
-    fn advance(&mut self, amount: f64) {
-        self.moved = if amount >= self.room[0] - self.moved {
+    fn after(&self, amount: f64) -> f64 {
+        if amount >= self.room[0] - self.moved {
             self.room[0]
         } else if amount <= -self.room[1] - self.moved {
             -self.room[1]
         } else {
-            (self.moved + amount).clamp(-self.room[1], self.room[0])
-        };
-    }
-}
-
-pub(super) struct Market {
-    swaps: Vec<Swap>,
-    links: Vec<u32>,
-    link_count: usize,
-    known: ByKey,
-}
-
-impl Market {
-    pub fn new(link_count: usize) -> Self {
-        Self { swaps: Vec::new(), links: Vec::new(), link_count, known: ByKey::default() }
-    }
-
-    /// Merges the offers of all batches into swaps.
-    pub fn collect(&mut self, batches: &mut [Batch], workers: &Workers) {
-        self.known.clear();
-        self.swaps.clear();
-        self.links.clear();
-        let mut firsts = Vec::with_capacity(batches.len());
-        for batch in batches.iter_mut() {
-            firsts.push(self.swaps.len() as u32);
-            for offer in &mut batch.offers {
-                offer.swap = *self.known.entry(offer.key).or_insert_with(|| {
-                    self.swaps.push(Swap { bounds: [0; 3], room: [0.0; 2], moved: 0.0 });
-                    self.swaps.len() as u32 - 1
-                });
-                let room = &mut self.swaps[offer.swap as usize].room;
-                *room = [room[0] + offer.room[0], room[1] + offer.room[1]];
-            }
-        }
-        // The batch that first offered a swap spells out its links.
-        let scratch = || (Vec::new(), Vec::new(), vec![0; self.link_count]);
-        let batches = batches.iter().zip(firsts);
-        let spelt = workers.map(batches, scratch, |(from, to, counts), (batch, first)| {
-            let (mut links, mut lengths) = (Vec::new(), Vec::new());
-            for offer in batch.offers.iter().filter(|offer| offer.swap >= first) {
-                batch.routes[offer.lane as usize].since_parting(offer.ends, from, to);
-                cancel_shared(from, to, counts);
-                lengths.push([from.len() as u32, to.len() as u32]);
-                links.append(from);
-                links.append(to);
-            }
-            (links, lengths)
-        });
-        let mut swaps = self.swaps.iter_mut();
-        for (links, lengths) in spelt {
-            let mut start = self.links.len() as u32;
-            for ([from, to], swap) in lengths.into_iter().zip(&mut swaps) {
-                swap.bounds = [start, start + from, start + from + to];
-                start += from + to;
-            }
-            self.links.extend(links);
+            (self.moved + amount).min(self.room[0]).max(-self.room[1])
         }
     }
 
-    /// For each swap, the part of each side's room that moves.
-    pub fn parts(&self) -> Vec<[f64; 2]> {
+    /// Takes `amount` · `weight` of each link from side 0, and adds it on side 1.
+    #[inline]
+    fn spread(&self, amount: f64, values: &mut [f64], weight: impl Fn(usize) -> f64) {
+        for (side, amount) in self.sides.into_iter().zip([-amount, amount]) {
+            side.iter().for_each(|&link| values[link as usize] += amount * weight(link as usize));
+        }
+    }
+
+    /// The part of each side's room that has moved.
+    pub fn parts(&self) -> [f64; 2] {
         let part = |moved: f64, room: f64| if moved > 0.0 { moved / room } else { 0.0 };
-        let parts = |swap: &Swap| [part(swap.moved, swap.room[0]), part(-swap.moved, swap.room[1])];
-        self.swaps.iter().map(parts).collect()
+        [part(self.moved, self.room[0]), part(-self.moved, self.room[1])]
     }
+}
 
-    /// Moves flow until little of the `excess` cost is left among the known paths.
-    pub fn clear(&mut self, roads: &mut Roads, gap: f64, excess: f64) -> String {
-        let enough = excess * knob("TOL", 0.02);
-        let (mut rounds, mut inner) = (0, 0);
-        let mut left = 0.0;
-        while rounds < knob("ROUNDS", 8.0) as usize {
-            rounds += 1;
-            if gap > knob("EXACT", 1e-3) {
-                left = self.sweep(roads);
-                if left < excess * knob("TOL0", 0.1) {
-                    break;
-                }
-            } else {
-                let n;
-                (left, n) = self.newton(roads, enough);
-                inner += n;
-                if n <= 1 {
-                    break;
-                }
-            }
+/// The change in each link's flow if each swap moved this much more.
+fn link_changes(swaps: &[Swap], amounts: &[f64], links: usize) -> Vec<f64> {
+    let mut changes = vec![0.0; links];
+    for (swap, &amount) in swaps.iter().zip(amounts).filter(|pair| *pair.1 != 0.0) {
+        swap.spread(amount, &mut changes, |_| 1.0);
+    }
+    changes
+}
+
+/// Moves flow until little of the `excess` cost is left among the known paths.
+pub(super) fn clear(swaps: &mut [Swap], roads: &mut Roads, gap: f64, excess: f64) {
+    let far = gap > NEAR;
+    let enough = excess * if far { 0.1 } else { 0.01 };
+    for _ in 0..ROUNDS {
+        let stepped = if far { None } else { newton_step(swaps, roads, enough) };
+        if stepped.unwrap_or_else(|| take_turns(swaps, roads)) < enough {
+            break;
         }
-        format!(
-            "links {} rounds {rounds} inner {inner} left {:.1e}",
-            self.links.len(),
-            left / excess
-        )
     }
+}
 
-    fn sweep(&mut self, roads: &mut Roads) -> f64 {
-        let mut left = 0.0;
-        for swap in &mut self.swaps {
-            let (from, to) = swap.sides(&self.links);
-            let excess = swap.excess(swap.difference(&self.links, &roads.costs));
-            left += excess;
-            if excess > 0.0 {
-                let (least, most) = (-swap.room[1] - swap.moved, swap.room[0] - swap.moved);
-                swap.advance(roads.balance(from, to, least, most));
-            }
+/// Each swap in turn moves towards equal costs. Returns the excess that they found.
+fn take_turns(swaps: &mut [Swap], roads: &mut Roads) -> f64 {
+    let mut found = 0.0;
+    for swap in swaps {
+        let excess = swap.excess(swap.saving(&roads.costs));
+        found += excess;
+        if excess > 0.0 {
+            let (least, most) = (-swap.room[1] - swap.moved, swap.room[0] - swap.moved);
+            swap.moved = swap.after(roads.balance(swap.sides[0], swap.sides[1], least, most));
         }
-        left
     }
+    found
+}
 
-    fn newton(&mut self, roads: &mut Roads, enough: f64) -> (f64, usize) {
-        let before: Vec<f64> = self.swaps.iter().map(|swap| swap.moved).collect();
-        let mut costs = roads.costs.clone();
-        let slopes = &roads.slopes;
-        let omega = knob("OMEGA", 1.3);
-        let inverse: Vec<f64> = self
-            .swaps
-            .iter()
-            .map(|swap| {
-                let (from, to) = swap.sides(&self.links);
-                omega / (roads.cost_and_slope(from).1 + roads.cost_and_slope(to).1).max(1e-300)
-            })
-            .collect();
-        let (mut left, mut n) = (0.0, 0);
-        let limit = knob("INNER", 30.0) as usize;
-        while n < limit {
-            n += 1;
-            left = 0.0;
-            for (swap, inverse) in self.swaps.iter_mut().zip(&inverse) {
-                let saving = swap.difference(&self.links, &costs);
-                left += swap.excess(saving);
-                let old = swap.moved;
-                swap.advance(saving * inverse);
-                let amount = swap.moved - old;
-                if amount != 0.0 {
-                    let (from, to) = swap.sides(&self.links);
-                    from.iter()
-                        .for_each(|&link| costs[link as usize] -= amount * slopes[link as usize]);
-                    to.iter()
-                        .for_each(|&link| costs[link as usize] += amount * slopes[link as usize]);
-                }
-            }
+/// Moves towards the equilibrium of linear costs, and returns the excess that it started with.
+/// If the true costs rise much faster than the linear ones, nothing moves and it returns `None`.
+fn newton_step(swaps: &mut [Swap], roads: &mut Roads, enough: f64) -> Option<f64> {
+    let before: Vec<f64> = swaps.iter().map(|swap| swap.moved).collect();
+    let found = Linear { costs: roads.costs.clone(), slopes: &roads.slopes }.solve(swaps, enough);
+    let amounts: Vec<f64> = swaps.iter().zip(&before).map(|(swap, old)| swap.moved - old).collect();
+    let changes = link_changes(swaps, &amounts, roads.costs.len());
+    let mut next = roads.clone();
+    // The slope of the objective along the step, at its start and at its end.
+    let (mut start, mut end, mut noise) = (0.0, 0.0, 0.0);
+    for (link, &change) in changes.iter().enumerate().filter(|link| *link.1 != 0.0) {
+        next.set(link, roads.flows[link] + change);
+        start += change * roads.costs[link];
+        end += change * next.costs[link];
+        noise += change.abs() * roads.costs[link] * f64::EPSILON;
+    }
+    if end <= 0.5 * start.abs() + 8.0 * noise {
+        *roads = next;
+        return Some(found);
+    }
+    swaps.iter_mut().zip(before).for_each(|(swap, old)| swap.moved = old);
+    None
+}
+
+/// Costs that keep their slopes.
+struct Linear<'a> {
+    costs: Vec<f64>,
+    slopes: &'a [f64],
+}
+
+impl Linear<'_> {
+    /// Projected Gauss–Seidel sweeps. Returns the excess that the first found.
+    fn solve(&mut self, swaps: &mut [Swap], enough: f64) -> f64 {
+        let stiffness =
+            |swap: &Swap| total(swap.sides[0], self.slopes) + total(swap.sides[1], self.slopes);
+        let gains: Vec<f64> = swaps.iter().map(|swap| 1.0 / stiffness(swap).max(1e-300)).collect();
+        let mut anchors: Vec<f64> = swaps.iter().map(|swap| swap.moved).collect();
+        let first = self.sweep(swaps, &gains);
+        let mut left = first;
+        for sweep in 1..SWEEPS {
             if left < enough {
                 break;
             }
+            if sweep % 3 == 0 {
+                self.carry_on(swaps, &mut anchors);
+            }
+            left = self.sweep(swaps, &gains);
         }
-        let mut point = roads.flows.clone();
-        for (swap, old) in self.swaps.iter().zip(&before) {
-            let (from, to) = swap.sides(&self.links);
-            let amount = swap.moved - old;
-            from.iter().for_each(|&link| point[link as usize] -= amount);
-            to.iter().for_each(|&link| point[link as usize] += amount);
-        }
-        for (link, flow) in point.into_iter().enumerate() {
-            if flow != roads.flows[link] {
-                roads.set(link, flow);
+        first
+    }
+
+    fn sweep(&mut self, swaps: &mut [Swap], gains: &[f64]) -> f64 {
+        let mut found = 0.0;
+        for (swap, gain) in swaps.iter_mut().zip(gains) {
+            let saving = swap.saving(&self.costs);
+            let excess = swap.excess(saving);
+            if excess > 0.0 {
+                found += excess;
+                let moved = swap.after(saving * gain);
+                swap.spread(moved - swap.moved, &mut self.costs, |link| self.slopes[link]);
+                swap.moved = moved;
             }
         }
-        let _ = line_search;
-        (left, n)
+        found
+    }
+
+    /// The best multiple of these changes in link flows.
+    fn best_multiple(&self, changes: &[f64]) -> f64 {
+        let links = changes.iter().zip(&self.costs).zip(self.slopes);
+        let (slope, curvature) = links.fold((0.0, 0.0), |sums, ((change, cost), slope)| {
+            (sums.0 + change * cost, sums.1 + change * change * slope)
+        });
+        if slope < 0.0 { (-slope / curvature).min(1e6) } else { 0.0 }
+    }
+
+    /// Goes on along the line from the `anchors`, which are where this was last done from: the
+    /// method of parallel tangents (Shah, Buehler and Kempthorne, 1964), bent at the limits.
+    fn carry_on(&mut self, swaps: &mut [Swap], anchors: &mut [f64]) {
+        let direction = |(swap, anchor): (&Swap, &mut f64)| {
+            let way = swap.moved - std::mem::replace(anchor, swap.moved);
+            if swap.after(way) == swap.moved { 0.0 } else { way }
+        };
+        let mut amounts: Vec<f64> = swaps.iter().zip(anchors).map(direction).collect();
+        let multiple = self.best_multiple(&link_changes(swaps, &amounts, self.costs.len()));
+        for (amount, swap) in amounts.iter_mut().zip(&*swaps) {
+            *amount = swap.after(multiple * *amount) - swap.moved;
+        }
+        let changes = link_changes(swaps, &amounts, self.costs.len());
+        let multiple = self.best_multiple(&changes).min(1.0);
+        for (swap, amount) in swaps.iter_mut().zip(amounts) {
+            swap.moved = swap.after(multiple * amount);
+        }
+        for ((cost, slope), change) in self.costs.iter_mut().zip(self.slopes).zip(changes) {
+            *cost += multiple * change * slope;
+        }
     }
 }
