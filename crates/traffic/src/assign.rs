@@ -18,6 +18,8 @@ use crate::{
 
 /// How many links a summary lists.
 const BUSIEST: usize = 20;
+/// How often the default solver is sent back to work by the certifier.
+const RETRIES: usize = 3;
 
 /// What to solve for, and how closely.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -223,10 +225,22 @@ pub fn assign(
     let (certificate, solution) = if by_paths {
         let (loader, curves) =
             (Loader { scenario, workers }, Curves::new(scenario.network(), solver.goal()));
-        let routes =
-            swap::solve(loader, &curves, earlier, &mut Meter::new(budget, observer)?)?.routes;
-        let (certificate, flows) = certifier.certify_routes(&routes)?;
-        (certificate, swap::Solution { routes, flows })
+        let mut meter = Meter::new(budget, observer)?;
+        let mut solve = |start: Option<&swap::Solution>| -> Result<_> {
+            let routes = swap::solve(loader, &curves, start, &mut meter)?.routes;
+            let (certificate, flows) = certifier.certify_routes(&routes)?;
+            let gap = certificate.so_relative_gap.unwrap_or(certificate.relative_gap);
+            Ok((certificate, swap::Solution { routes, flows }, gap > target && !meter.is_spent()))
+        };
+        // The solver keeps its link flows up by differences. On a very steep link their rounding
+        // can hide some of the gap, and it goes on from the certifier's flows.
+        let mut found = solve(earlier)?;
+        for _ in 0..RETRIES {
+            if found.2 {
+                found = solve(Some(&found.1))?;
+            }
+        }
+        (found.0, found.1)
     } else {
         let run = RunOptions { seed: options.seed, ..budget.into() };
         let flows = solver.run(scenario, &run, workers, observer)?;

@@ -258,13 +258,17 @@ impl<'a> Meter<'a> {
         self.iterations += 1;
         self.spent += self.resumed.elapsed();
         let Self { iterations, sp_calls, budget, .. } = *self;
-        let seconds = self.spent.as_secs_f64();
-        let wall_ms = 1e3 * seconds;
+        let wall_ms = 1e3 * self.spent.as_secs_f64();
         (self.observer)(&Checkpoint { iterations, sp_calls, wall_ms, own_gap, flows })?;
         self.resumed = Instant::now();
-        Ok(budget.iterations.is_some_and(|limit| iterations >= limit)
-            || budget.sp_calls.is_some_and(|limit| sp_calls >= limit)
-            || budget.wall_seconds.is_some_and(|limit| seconds >= limit)
-            || budget.target_gap.zip(own_gap).is_some_and(|(target, gap)| gap <= target))
+        let arrived = budget.target_gap.zip(own_gap).is_some_and(|(target, gap)| gap <= target);
+        Ok(arrived || self.is_spent())
+    }
+
+    /// Whether a limit on the work has been reached.
+    pub fn is_spent(&self) -> bool {
+        self.budget.iterations.is_some_and(|limit| self.iterations >= limit)
+            || self.budget.sp_calls.is_some_and(|limit| self.sp_calls >= limit)
+            || self.budget.wall_seconds.is_some_and(|limit| self.spent.as_secs_f64() >= limit)
     }
 }

@@ -116,11 +116,15 @@ fn link_list(row: &Row, column: usize, finder: &Finder) -> Result<Vec<u32>> {
 fn read_tntp(path: &Path, finder: &mut Finder) -> Result<Vec<f64>> {
     let file = File::open(path)?;
     let (mut cursor, mut entries) = (file.body(), Vec::new());
+    let mut bracketed = false;
     while cursor.next_row() {
-        // tap-b writes `(tail,head) flow cost`.
+        // tap-b writes `(tail,head) flow`, and below it the flow of each class.
         let [after_tail, after_head] = match cursor.take("(") {
-            true => [",", ")"],
-            false if entries.is_empty() && !cursor.at_number() => {
+            true => {
+                bracketed = true;
+                [",", ")"]
+            }
+            false if bracketed || (entries.is_empty() && !cursor.at_number()) => {
                 cursor.skip_line();
                 continue;
             }

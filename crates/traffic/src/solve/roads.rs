@@ -2,7 +2,6 @@
 
 use crate::cost::Curves;
 
-#[derive(Clone)]
 pub(super) struct Roads<'a> {
     pub curves: &'a Curves,
     pub flows: Vec<f64>,

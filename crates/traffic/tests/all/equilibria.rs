@@ -49,18 +49,16 @@ fn public_networks_certify_at_their_best_known_objectives() {
 
 #[test]
 fn awkward_networks_reach_both_goals() {
-    for seed in 0..150 {
+    let mut slow = Vec::new();
+    for seed in 0..2000 {
         let scenario = awkward(seed);
-        let [user, system] =
-            [to_gap(1e-12), SYSTEM].map(|options| solved(&scenario, options).result);
-        assert!(
-            user.converged && system.converged,
-            "seed {seed}: {:?} {:?}",
-            user.notes,
-            system.notes
-        );
-        assert!(system.certificate.tstt <= user.certificate.tstt * (1.0 + 1e-9), "seed {seed}");
+        let both = [to_gap(1e-12), SYSTEM].map(|options| solved(&scenario, options).result);
+        let late = both.iter().filter(|result| !result.converged || result.iterations > 100);
+        slow.extend(late.map(|result| (seed, result.iterations, result.notes.clone())));
+        let [user, system] = both.map(|result| result.certificate.tstt);
+        assert!(system <= user * (1.0 + 1e-9), "seed {seed}");
     }
+    assert!(slow.is_empty(), "{slow:?}");
 }
 
 /// Floyd and Warshall's method shares nothing with the search that it checks.

@@ -204,7 +204,7 @@ fn flows_are_matched_to_links_by_their_nodes() {
             "a.tntp",
             "<NUMBER OF NODES> -1\n<END OF METADATA>\nTail Head Volume Cost ;\n4 2 4 0 ;\n3 4 2.5 0;\n3 4 3 0;\n1 3 1 0;",
         ),
-        ("a.txt", "(1,3) 1.0 0\n(3,4) 2.5 0\n(3,4) 3 0\n(4,2) 4 0\n"),
+        ("a.txt", "(1,3) 1.0 \n1.0 \n(3,4) 2.5 0\n(3,4) 3 0\n(4,2) 4 0\n"),
         ("a.csv", "Flows\nVolume;Init_Node;Term_Node\n1;1;3\n2,5;3;4\n3;3;4\n4;4;2\n"),
     ];
     forms

@@ -110,26 +110,33 @@ fn take_turns(swaps: &mut [Swap], roads: &mut Roads) -> f64 {
 }
 
 /// Moves towards the equilibrium of linear costs, and returns the excess that it started with.
-/// If the true costs rise much faster than the linear ones, nothing moves and it returns `None`.
+/// If the true costs rise much faster than the linear ones, it stops short and returns `None`.
 fn newton_step(swaps: &mut [Swap], roads: &mut Roads, enough: f64) -> Option<f64> {
     let before: Vec<f64> = swaps.iter().map(|swap| swap.moved).collect();
     let found = Linear { costs: roads.costs.clone(), slopes: &roads.slopes }.solve(swaps, enough);
     let amounts: Vec<f64> = swaps.iter().zip(&before).map(|(swap, old)| swap.moved - old).collect();
     let changes = link_changes(swaps, &amounts, roads.costs.len());
-    let mut next = roads.clone();
-    // The slope of the objective along the step, at its start and at its end.
-    let (mut start, mut end, mut noise) = (0.0, 0.0, 0.0);
-    for (link, &change) in changes.iter().enumerate().filter(|link| *link.1 != 0.0) {
-        next.set(link, roads.flows[link] + change);
-        start += change * roads.costs[link];
-        end += change * next.costs[link];
-        noise += change.abs() * roads.costs[link] * f64::EPSILON;
+    let changed: Vec<(usize, f64, f64)> = (changes.iter().zip(&roads.flows).enumerate())
+        .filter_map(|(link, (&change, &flow))| (change != 0.0).then_some((link, flow, change)))
+        .collect();
+    // The slope of the objective along the step.
+    let slope = |roads: &Roads| changed.iter().map(|&(link, _, by)| by * roads.costs[link]).sum::<f64>();
+    let size: f64 = changed.iter().map(|&(link, _, by)| by.abs() * roads.costs[link]).sum();
+    let steepest = 0.5 * slope(roads).abs() + 8.0 * f64::EPSILON * size;
+    let mut length = 1.0;
+    loop {
+        changed.iter().for_each(|&(link, flow, by)| roads.set(link, flow + length * by));
+        if slope(roads) <= steepest || length < f64::EPSILON {
+            break;
+        }
+        length *= 0.5;
     }
-    if end <= 0.5 * start.abs() + 8.0 * noise {
-        *roads = next;
+    if length == 1.0 {
         return Some(found);
     }
-    swaps.iter_mut().zip(before).for_each(|(swap, old)| swap.moved = old);
+    for (swap, old) in swaps.iter_mut().zip(before) {
+        swap.moved = old + length * (swap.moved - old);
+    }
     None
 }
 
@@ -175,34 +182,60 @@ impl Linear<'_> {
         found
     }
 
-    /// The best multiple of these changes in link flows.
-    fn best_multiple(&self, changes: &[f64]) -> f64 {
+    /// The best multiple of these amounts up to `most`, whatever the limits.
+    fn best_multiple(&self, swaps: &[Swap], amounts: Vec<f64>, most: f64) -> Line {
+        let changes = link_changes(swaps, &amounts, self.costs.len());
         let links = changes.iter().zip(&self.costs).zip(self.slopes);
         let (slope, curvature) = links.fold((0.0, 0.0), |sums, ((change, cost), slope)| {
             (sums.0 + change * cost, sums.1 + change * change * slope)
         });
-        if slope < 0.0 { (-slope / curvature).min(1e6) } else { 0.0 }
+        let multiple = if slope < 0.0 { (-slope / curvature).min(most) } else { 0.0 };
+        Line { amounts, changes, slope, curvature, multiple }
     }
 
     /// Goes on along the line from the `anchors`, which are where this was last done from: the
-    /// method of parallel tangents (Shah, Buehler and Kempthorne, 1964), bent at the limits.
+    /// method of parallel tangents (Shah, Buehler and Kempthorne, 1964). At the first limit it
+    /// stops or bends, whichever gains more.
     fn carry_on(&mut self, swaps: &mut [Swap], anchors: &mut [f64]) {
+        let mut clear = f64::INFINITY;
         let direction = |(swap, anchor): (&Swap, &mut f64)| {
             let way = swap.moved - std::mem::replace(anchor, swap.moved);
-            if swap.after(way) == swap.moved { 0.0 } else { way }
+            if swap.after(way) == swap.moved {
+                return 0.0;
+            }
+            clear = clear.min((swap.after(way * f64::INFINITY) - swap.moved) / way);
+            way
         };
-        let mut amounts: Vec<f64> = swaps.iter().zip(anchors).map(direction).collect();
-        let multiple = self.best_multiple(&link_changes(swaps, &amounts, self.costs.len()));
-        for (amount, swap) in amounts.iter_mut().zip(&*swaps) {
-            *amount = swap.after(multiple * *amount) - swap.moved;
+        let amounts = swaps.iter().zip(anchors).map(direction).collect();
+        let mut line = self.best_multiple(swaps, amounts, 1e30);
+        if line.multiple > clear {
+            let bend = |(swap, amount): (&Swap, &f64)| swap.after(line.multiple * amount) - swap.moved;
+            let bent = self.best_multiple(swaps, swaps.iter().zip(&line.amounts).map(bend).collect(), 1.0);
+            line.multiple = clear;
+            if bent.gain() > line.gain() {
+                line = bent;
+            }
         }
-        let changes = link_changes(swaps, &amounts, self.costs.len());
-        let multiple = self.best_multiple(&changes).min(1.0);
-        for (swap, amount) in swaps.iter_mut().zip(amounts) {
-            swap.moved = swap.after(multiple * amount);
+        for (swap, amount) in swaps.iter_mut().zip(line.amounts) {
+            swap.moved = swap.after(line.multiple * amount);
         }
-        for ((cost, slope), change) in self.costs.iter_mut().zip(self.slopes).zip(changes) {
-            *cost += multiple * change * slope;
+        for ((cost, slope), change) in self.costs.iter_mut().zip(self.slopes).zip(line.changes) {
+            *cost += line.multiple * change * slope;
         }
+    }
+}
+
+/// A direction for the swaps and the links, the objective along it, and how far to go.
+struct Line {
+    amounts: Vec<f64>,
+    changes: Vec<f64>,
+    slope: f64,
+    curvature: f64,
+    multiple: f64,
+}
+
+impl Line {
+    fn gain(&self) -> f64 {
+        -self.multiple * (self.slope + 0.5 * self.multiple * self.curvature)
     }
 }
