@@ -11,7 +11,11 @@ const NEAR: f64 = 1e-2;
 /// The most Newton steps, or rounds of turns, before new paths are looked for.
 const ROUNDS: usize = 6;
 /// The most sweeps for one Newton step.
-const SWEEPS: usize = 60;
+const SWEEPS: usize = 72;
+/// After this many sweeps, directions are remembered and combined.
+const SLOW: usize = 24;
+/// The multiple of a direction that stands for infinity where costs are flat.
+const FARTHEST: f64 = 1e30;
 
 /// Two sets of links between which flow can be moved without breaking any path.
 pub(super) struct Swap<'a> {
@@ -154,13 +158,20 @@ impl Linear<'_> {
         let gains: Vec<f64> = swaps.iter().map(|swap| 1.0 / stiffness(swap).max(1e-300)).collect();
         let mut anchors: Vec<f64> = swaps.iter().map(|swap| swap.moved).collect();
         let first = self.sweep(swaps, &gains);
-        let mut left = first;
+        let (mut left, mut conjugate) = (first, Vec::new());
         for sweep in 1..SWEEPS {
             if left < enough {
                 break;
             }
             if sweep % 3 == 0 {
-                self.carry_on(swaps, &mut anchors);
+                let since = |(swap, anchor): (&Swap, &mut f64)| {
+                    swap.moved - std::mem::replace(anchor, swap.moved)
+                };
+                let mut way = swaps.iter().zip(&mut anchors).map(since).collect();
+                if sweep >= SLOW {
+                    way = self.best_mix(swaps, way, &mut conjugate);
+                }
+                self.carry_on(swaps, way);
             }
             left = self.sweep(swaps, &gains);
         }
@@ -193,21 +204,44 @@ impl Linear<'_> {
         Line { amounts, changes, slope, curvature, multiple }
     }
 
-    /// Goes on along the line from the `anchors`, which are where this was last done from: the
-    /// method of parallel tangents (Shah, Buehler and Kempthorne, 1964). At the first limit it
-    /// stops or bends, whichever gains more.
-    fn carry_on(&mut self, swaps: &mut [Swap], anchors: &mut [f64]) {
-        let mut clear = f64::INFINITY;
-        let direction = |(swap, anchor): (&Swap, &mut f64)| {
-            let way = swap.moved - std::mem::replace(anchor, swap.moved);
-            if swap.after(way) == swap.moved {
-                return 0.0;
-            }
-            clear = clear.min((swap.after(way * f64::INFINITY) - swap.moved) / way);
-            way
+    /// Adds `way` to the directions that are `conjugate` under the slopes, and returns their best
+    /// combination. This finds the valleys in which swaps cancel each other on every steep link.
+    fn best_mix(&self, swaps: &[Swap], way: Vec<f64>, conjugate: &mut Vec<Line>) -> Vec<f64> {
+        let add = |to: &mut [f64], factor: f64, terms: &[f64]| {
+            to.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
         };
-        let amounts = swaps.iter().zip(anchors).map(direction).collect();
-        let mut line = self.best_multiple(swaps, amounts, 1e30);
+        let size = |amounts: &[f64]| amounts.iter().map(|amount| amount.abs()).sum::<f64>();
+        let (changes, mut own) = (link_changes(swaps, &way, self.costs.len()), way.clone());
+        for old in conjugate.iter().filter(|old| old.curvature > 0.0) {
+            let links = changes.iter().zip(&old.changes).zip(self.slopes);
+            let shared: f64 = links.map(|((new, old), slope)| new * old * slope).sum();
+            add(&mut own, -shared / old.curvature, &old.amounts);
+        }
+        if size(&own) > 1e-7 * size(&way) {
+            conjugate.push(self.best_multiple(swaps, own, 0.0));
+        }
+        let mut mix = vec![0.0; swaps.len()];
+        for line in conjugate {
+            let slope: f64 = line.changes.iter().zip(&self.costs).map(|(by, cost)| by * cost).sum();
+            let multiple = -slope / line.curvature.max(1e-300);
+            add(&mut mix, multiple.clamp(-FARTHEST, FARTHEST), &line.amounts);
+        }
+        mix
+    }
+
+    /// Goes on in a direction. If that is the way taken since this was last begun, it is the method
+    /// of parallel tangents (Shah, Buehler and Kempthorne, 1964). At the first limit it stops or
+    /// bends, whichever gains more.
+    fn carry_on(&mut self, swaps: &mut [Swap], mut amounts: Vec<f64>) {
+        let mut clear = f64::INFINITY;
+        for (swap, way) in swaps.iter().zip(&mut amounts) {
+            if swap.after(*way) == swap.moved {
+                *way = 0.0;
+            } else {
+                clear = clear.min((swap.after(*way * f64::INFINITY) - swap.moved) / *way);
+            }
+        }
+        let mut line = self.best_multiple(swaps, amounts, FARTHEST);
         if line.multiple > clear {
             let bend = |(swap, amount): (&Swap, &f64)| swap.after(line.multiple * amount) - swap.moved;
             let bent = self.best_multiple(swaps, swaps.iter().zip(&line.amounts).map(bend).collect(), 1.0);
