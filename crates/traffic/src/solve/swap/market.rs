@@ -124,7 +124,8 @@ fn newton_step(swaps: &mut [Swap], roads: &mut Roads, enough: f64) -> Option<f64
         .filter_map(|(link, (&change, &flow))| (change != 0.0).then_some((link, flow, change)))
         .collect();
     // The slope of the objective along the step.
-    let slope = |roads: &Roads| changed.iter().map(|&(link, _, by)| by * roads.costs[link]).sum::<f64>();
+    let slope =
+        |roads: &Roads| changed.iter().map(|&(link, _, by)| by * roads.costs[link]).sum::<f64>();
     let size: f64 = changed.iter().map(|&(link, _, by)| by.abs() * roads.costs[link]).sum();
     let steepest = 0.5 * slope(roads).abs() + 8.0 * f64::EPSILON * size;
     let mut length = 1.0;
@@ -243,8 +244,10 @@ impl Linear<'_> {
         }
         let mut line = self.best_multiple(swaps, amounts, FARTHEST);
         if line.multiple > clear {
-            let bend = |(swap, amount): (&Swap, &f64)| swap.after(line.multiple * amount) - swap.moved;
-            let bent = self.best_multiple(swaps, swaps.iter().zip(&line.amounts).map(bend).collect(), 1.0);
+            let bend =
+                |(swap, amount): (&Swap, &f64)| swap.after(line.multiple * amount) - swap.moved;
+            let bent =
+                self.best_multiple(swaps, swaps.iter().zip(&line.amounts).map(bend).collect(), 1.0);
             line.multiple = clear;
             if bent.gain() > line.gain() {
                 line = bent;
