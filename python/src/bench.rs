@@ -1,6 +1,6 @@
 //! Benchmarks, with solvers that are Python objects.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_ulong};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -26,6 +26,8 @@ use crate::profiles::Rows;
 struct LocalSolver(Arc<Py<PyAny>>);
 
 enum Message {
+    /// Python's number for the solver's thread.
+    Started(c_ulong),
     Request(String),
     Ended(Option<String>),
 }
@@ -45,6 +47,8 @@ impl Contestant for LocalSolver {
             };
         let drive = move || {
             let ended = Python::attach(|py| {
+                let id = py.import("threading")?.call_method0("get_ident")?.extract()?;
+                drop(ending.send(Message::Started(id)));
                 let worker = PyModule::from_code(
                     py,
                     &CString::new(SOLVER_WORKER)?,
@@ -60,14 +64,16 @@ impl Contestant for LocalSolver {
         };
         let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(drive);
         let thread = thread.map_err(|cause| Error::failed(cause.to_string()))?;
+        let mut running = None;
         let mut serve = || loop {
-            arena.check_interrupt()?;
+            running.map_or(Ok(()), |_| arena.check_interrupt())?;
             match messages.recv_timeout(Duration::from_millis(50)) {
                 Ok(Message::Request(line)) => {
                     let request = serde_json::from_str(&line)
                         .map_err(|cause| Error::input(cause.to_string()))?;
                     drop(replies.send(arena.answer(&request)?.unwrap_or_default().to_string()));
                 }
+                Ok(Message::Started(id)) => running = Some(id),
                 Ok(Message::Ended(Some(error))) => return Err(Error::input(error)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(Message::Ended(None)) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
@@ -75,8 +81,13 @@ impl Contestant for LocalSolver {
         };
         let served = serve();
         drop(replies);
-        // The next solver must not start while this one still holds the global generators.
-        drop(arena.check_interrupt().map(|()| thread.join()));
+        if let (Some(id), Err(_)) = (running, arena.check_interrupt()) {
+            // SAFETY: the GIL is held, and `id` cannot be reused before the thread is joined.
+            Python::attach(|_| unsafe {
+                pyo3::ffi::PyThreadState_SetAsyncExc(id as _, pyo3::ffi::PyExc_KeyboardInterrupt)
+            });
+        }
+        drop(thread.join());
         served
     }
 }

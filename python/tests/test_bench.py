@@ -1,6 +1,8 @@
 import csv
 import json
 import random
+import signal
+import time
 
 import pytest
 from conftest import EXAMPLES, command_line
@@ -44,6 +46,22 @@ def test_python_solvers_give_the_same_rows_here_and_in_other_processes():
 def test_a_solvers_mistake_is_a_censored_run_with_its_cause(solver, words):
     result = sp.benchmark("CNTNEWS-1", ["random", solver], **SMALL)
     assert result.ranking[-1]["solved"] == 0 and words in result.format()
+
+
+def test_ctrl_c_ends_a_solver_that_never_asks_for_a_run():
+    ended = []
+
+    def spins(problem):
+        try:
+            signal.raise_signal(signal.SIGINT)
+            while True:
+                time.sleep(0.001)
+        finally:
+            ended.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        sp.benchmark("CNTNEWS-1", spins, **SMALL)
+    assert ended == [True]
 
 
 def test_a_python_model_is_a_problem():
