@@ -11,8 +11,8 @@ mod warp;
 
 use serde::{Deserialize, Serialize};
 use simprove_core::space::{Domain, Space};
-use simprove_core::{Result, names};
-use simprove_surrogate::Axis;
+use simprove_core::{Error, Result, names};
+use simprove_surrogate::{Axis, MAX_INPUTS};
 
 use crate::{Problem, Solver};
 use replicated::Plan;
@@ -43,7 +43,7 @@ pub enum Method {
 pub struct Settings {
     /// The most designs to try; by default as many as the runs allow.
     pub budget: Option<usize>,
-    /// The runs of each design; by default 5.
+    /// The runs of each design; by default 5, or up to 25 if there are limits and runs to spare.
     pub replications: Option<usize>,
     /// How many values of each real decision a grid has; by default 5.
     pub grid_levels: Option<usize>,
@@ -75,7 +75,15 @@ impl Method {
     }
 
     pub(crate) fn solver(self, problem: &Problem, settings: &Settings) -> Result<Box<dyn Solver>> {
-        let mut plan = Plan::new(problem, settings, self.name())?;
+        let decisions = problem.space.decisions().len();
+        if matches!(self, Self::Auto | Self::Bayes) && decisions > MAX_INPUTS {
+            let cause =
+                format!("`{}` takes at most {MAX_INPUTS} decisions, not {decisions}", self.name());
+            return Err(
+                Error::input(cause).fix("fix those that matter least, or use `method: cem`")
+            );
+        }
+        let mut plan = Plan::new(problem, settings, self)?;
         Ok(match self {
             Self::Auto => Box::new(auto::Auto::new(problem, plan.allowed, plan.stream)),
             Self::Grid => {

@@ -3,11 +3,11 @@
 
 use simprove_core::Result;
 use simprove_core::space::Design;
-use simprove_core::stats::quantile_of_sorted;
+
 use simprove_surrogate::{Data, FitOptions, GaussianProcess, Hyperparameters, Kernel, LengthPrior};
 
 use super::replicated::{Chooser, Next, Plan};
-use super::warp::Warp;
+use super::warp::{Warp, quantile};
 use super::{axes, inputs};
 use crate::allowed::{random_point, repair};
 use crate::improvement::{log_cdf, log_expected_improvement};
@@ -144,10 +144,11 @@ fn fit_options(dimensions: usize, count: usize) -> FitOptions {
 fn target(problem: &Problem, known: &[(&Design, &Record, Standing)], limit: usize) -> f64 {
     let mut moments: Vec<_> = known.iter().map(|known| known.1.moments(1 + limit)).collect();
     moments.sort_by(|a, b| a.mean().abs().total_cmp(&b.mean().abs()));
-    let mut stds: Vec<f64> = moments.iter().take(5).map(|moments| moments.std().max(0.0)).collect();
-    stds.sort_by(f64::total_cmp);
-    let (limit, std) = (problem.limits[limit], quantile_of_sorted(&stds, 0.5));
-    -limit.clearance(std, problem.validation)
+    let stds: Vec<f64> = moments.iter().take(5).map(|moments| moments.std().max(0.0)).collect();
+
+    let (limit, std) = (problem.limits[limit], quantile(&stds, 0.5));
+    // The designs share their seeds, so the error of those does not average out among them.
+    -limit.clearance(std, problem.validation) - std / (moments[0].count() as f64).sqrt()
 }
 
 impl Beliefs {

@@ -62,6 +62,10 @@ impl Listed {
             let fix = format!("set `budget: {designs}`, which takes {runs}, or {fewer}");
             return Err(Error::input(cause).fix(fix));
         }
+        // A study gives up if its first designs all fail, so these come from all over the grid.
+        for (place, share) in [0.5, 0.118, 0.854, 0.309, 0.691].into_iter().take(size).enumerate() {
+            designs[place..=place + ((size - place) as f64 * share) as usize].rotate_right(1);
+        }
         Ok(Self(designs))
     }
 }

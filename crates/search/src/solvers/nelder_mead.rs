@@ -82,8 +82,7 @@ impl NelderMead {
         self.simplex.sort_by(|a, b| a.standing.compare(&b.standing, AIM));
         let best = &self.simplex[0].point;
         let apart = |v: &Vertex| v.point.iter().zip(best).any(|(a, b)| (a - b).abs() > COLLAPSED);
-        let runs = self.simplex[0].standing.value.is_finite();
-        (runs && self.simplex.iter().any(apart)).then(|| (Move::Reflect, self.beyond(1.0)))
+        self.simplex.iter().any(apart).then(|| (Move::Reflect, self.beyond(1.0)))
     }
 }
 
@@ -92,15 +91,21 @@ impl Chooser for NelderMead {
         let Some(standings) = outcomes(problem, ledger, &self.designs) else { return Next::Wait };
         let arrived = self.points.drain(..).zip(standings);
         let arrived = arrived.map(|(point, standing)| Vertex { point, standing }).collect();
-        (self.step, self.points) = self.advance(arrived).unwrap_or_else(|| {
-            self.simplex.clear();
-            let origin = plan.origin(problem, ledger);
-            let mut points = vec![origin.clone(); origin.len() + 1];
-            for (j, u) in origin.into_iter().enumerate() {
-                points[j + 1][j] += (0.1 + 0.3 * plan.stream.uniform()).copysign(0.5 - u);
+        (self.step, self.points) = match self.advance(arrived) {
+            Some(next) => next,
+            None => {
+                (self.simplex, self.designs) = Default::default();
+                let origin = match plan.origin(problem, ledger) {
+                    Ok(origin) => origin,
+                    Err(instead) => return instead,
+                };
+                let mut points = vec![origin.clone(); origin.len() + 1];
+                for (j, u) in origin.into_iter().enumerate() {
+                    points[j + 1][j] += (0.1 + 0.3 * plan.stream.uniform()).copysign(0.5 - u);
+                }
+                (Move::Fill, points)
             }
-            (Move::Fill, points)
-        });
+        };
         self.designs = self.points.iter().map(|point| plan.design_near(problem, point)).collect();
         Next::Designs(self.designs.clone())
     }

@@ -4,7 +4,7 @@ use simprove_core::random::Stream;
 use simprove_core::space::Design;
 use simprove_core::{Error, Result};
 
-use super::Settings;
+use super::{Method, Settings};
 use crate::allowed::{Allowed, repair};
 use crate::standing::{Standing, excess_scales, shortlist, standings};
 use crate::{Ledger, Problem, Solver, Step};
@@ -37,7 +37,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(problem: &Problem, settings: &Settings, method: &str) -> Result<Self> {
+    pub fn new(problem: &Problem, settings: &Settings, method: Method) -> Result<Self> {
         let Settings { budget, replications, grid_levels, n_initial } = *settings;
         let named = [
             ("budget", budget),
@@ -48,9 +48,12 @@ impl Plan {
         if let Some((name, _)) = named.iter().find(|setting| setting.1 == Some(0)) {
             return Err(Error::input(format!("`{name}` is 0")).fix("make it at least 1"));
         }
-        let replications = replications.unwrap_or(5).min(problem.runs.max(1));
+        // All designs share the error of their seeds, which moves them across a limit together.
+        let spare = budget.is_none() && method != Method::Grid && !problem.limits.is_empty();
+        let usual = if spare { (problem.runs / 80).clamp(5, 25) } else { 5 };
+        let replications = replications.unwrap_or(usual).min(problem.runs.max(1));
         let designs = (problem.runs / replications).min(budget.unwrap_or(usize::MAX));
-        let mut stream = Stream::new(problem.seed, method);
+        let mut stream = Stream::new(problem.seed, method.name());
         let allowed = Allowed::new(&problem.space, problem.start.as_ref(), &mut stream)?;
         Ok(Self { designs, replications, allowed, stream })
     }
@@ -71,12 +74,14 @@ impl Plan {
         fresh.map_or(Next::Stop, |design| Next::Designs(vec![design]))
     }
 
-    /// Where a local method sets out: the best design told so far, the start unless it failed,
-    /// or anywhere.
-    pub fn origin(&mut self, problem: &Problem, ledger: &Ledger) -> Vec<f64> {
-        let best = shortlist(standings(problem, ledger), 1).pop();
-        let design = best.or_else(|| problem.start.clone().filter(|_| ledger.pending() > 0));
-        problem.space.unit_of(&design.unwrap_or_else(|| self.allowed.sample(&mut self.stream)))
+    /// Where a local method sets out: the best design so far. Until a run has succeeded, what to
+    /// do about that.
+    pub fn origin(&mut self, problem: &Problem, ledger: &Ledger) -> Result<Vec<f64>, Next> {
+        match shortlist(standings(problem, ledger), 1).pop() {
+            Some(best) => Ok(problem.space.unit_of(&best)),
+            None if ledger.pending() > 0 => Err(Next::Wait),
+            None => Err(self.fresh(ledger)),
+        }
     }
 }
 

@@ -42,11 +42,12 @@ impl Chooser for Spsa {
             if !problem.space.allows(&problem.space.design_at(&self.point)) {
                 self.point = problem.space.unit_of(&plan.design_near(problem, &self.point));
             }
-            if ahead.value.min(behind.value) == f64::INFINITY {
-                self.point = crate::allowed::random_point(&problem.space, &mut plan.stream);
-            }
-        } else {
-            self.point = plan.origin(problem, ledger);
+        }
+        if standings.iter().all(|standing| standing.value == f64::INFINITY) {
+            self.point = match plan.origin(problem, ledger) {
+                Ok(origin) => origin,
+                Err(instead) => return instead,
+            };
         }
         self.iteration += 1.0;
         self.signs = self.point.iter().map(|_| (plan.stream.uniform() - 0.5).signum()).collect();

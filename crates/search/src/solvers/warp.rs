@@ -15,19 +15,18 @@ impl Warp {
 
     /// The warp whose knee is the median of some values, or `floor` if that is greater.
     pub fn above(values: &[f64], floor: f64) -> Self {
-        let sorted = sorted(values);
-        Self::at(&sorted, quantile_of_sorted(&sorted, 0.5).max(floor))
+        Self::at(values, quantile(values, 0.5).max(floor))
     }
 
     /// The warp for the excess over a limit, which leaves the designs that meet it alone.
     pub fn of_excess(values: &[f64]) -> Self {
-        Self::at(&sorted(values), 0.0)
+        Self::at(values, 0.0)
     }
 
-    fn at(sorted: &[f64], knee: f64) -> Self {
-        let mut distances = [0.05, 0.0, 0.25, 0.5, 1.0]
-            .into_iter()
-            .map(|p| (knee - quantile_of_sorted(sorted, p)).abs());
+    /// It bends on the scale of the good values' distance from the knee, unless they lie on it.
+    fn at(values: &[f64], knee: f64) -> Self {
+        let mut distances =
+            [0.05, 0.0, 0.25, 0.5, 1.0].into_iter().map(|p| (knee - quantile(values, p)).abs());
         Self { knee, scale: distances.find(|&distance| distance > 0.0).unwrap_or(1.0) }
     }
 
@@ -36,9 +35,9 @@ impl Warp {
         Self { scale: self.scale * factor, ..self }
     }
 
-    /// How far a warped value lies beyond the knee.
-    pub fn beyond(self, warped: f64) -> f64 {
-        (warped - self.knee).max(0.0)
+    /// How far a value lies beyond the knee.
+    pub fn beyond(self, value: f64) -> f64 {
+        (value - self.knee).max(0.0)
     }
 
     /// The logarithm of the slope of the warp at a value.
@@ -52,8 +51,9 @@ impl Warp {
     }
 }
 
-fn sorted(values: &[f64]) -> Vec<f64> {
+/// The `p`-quantile of values in any order; NaN of nothing.
+pub fn quantile(values: &[f64], p: f64) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    sorted
+    quantile_of_sorted(&sorted, p)
 }

@@ -1,5 +1,6 @@
 //! Tests of the search crate.
 
+mod auto;
 mod conformance;
 mod harness;
 mod methods;

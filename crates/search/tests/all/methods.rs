@@ -18,7 +18,8 @@ fn a_grid_has_every_integer_and_evenly_spaced_reals_that_keep_the_rules() {
     let problem = problem(decisions, &["n + x <= 3"], 100);
     let mut search = Search::new(problem, Method::Grid, &settings).unwrap();
     let trials = finish(&mut search, |_, _| Some(vec![0.0]));
-    let designs: Vec<_> = trials.iter().map(|trial| (trial.design[0], trial.design[1])).collect();
+    let mut designs: Vec<_> = trials.iter().map(|t| (t.design[0], t.design[1])).collect();
+    designs.sort_by(|a, b| a.partial_cmp(b).unwrap());
     assert_eq!(
         designs,
         [(1.0, 0.0), (1.0, 0.5), (1.0, 1.0), (2.0, 0.0), (2.0, 0.5), (2.0, 1.0), (3.0, 0.0)]

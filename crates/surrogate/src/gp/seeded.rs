@@ -6,7 +6,6 @@
 //! value alone. f is a Matérn process plus the simple [`Shape`]s, which few points can pin down
 //! even in many dimensions. Numeric inputs should lie within about ±1.
 
-use pulp::Simd;
 use simprove_core::{Error, Result};
 
 use super::Prediction;
@@ -46,6 +45,7 @@ const SWAY: usize = SMOOTH + 2;
 const WHITE: usize = SMOOTH + 3;
 /// The median of each variance's log-normal prior, for standardised values.
 const MEDIANS: [f64; WHITE + 1] = [0.3, 0.1, 0.3, 0.1, 0.03, 1e-4, 0.3, 0.03, 0.03, 0.01];
+const LENGTH_LOG_STD: f64 = 0.7;
 const VARIANCE_LOG_STD: f64 = 3.0;
 /// The prior variance of the level of f.
 const LEVEL: f64 = 4.0;
@@ -70,7 +70,7 @@ pub struct SeededScales {
 impl SeededScales {
     /// The scales before any data.
     pub fn prior(dimensions: usize) -> Self {
-        let length = (1.0 * (dimensions as f64).sqrt()).ln();
+        let length = (0.8 * (dimensions as f64).sqrt()).ln();
         Self { logs: std::iter::repeat_n(length, dimensions).chain(MEDIANS.map(f64::ln)).collect() }
     }
 }
@@ -111,11 +111,11 @@ impl SeededProcess {
         let mut likelihood = Likelihood::new(&sample, data.points, blocks);
         if iterations > 0 {
             let prior = SeededScales::prior(dimensions).logs;
-            let length_std = 0.8;
+
             let mut posterior = |logs: &[f64], gradient: &mut [f64]| {
                 let mut value = likelihood.evaluate(logs, gradient);
                 for (index, slope) in gradient.iter_mut().enumerate() {
-                    let std = if index < dimensions { length_std } else { VARIANCE_LOG_STD };
+                    let std = if index < dimensions { LENGTH_LOG_STD } else { VARIANCE_LOG_STD };
                     let z = (logs[index] - prior[index]) / std;
                     value += 0.5 * z * z;
                     *slope += z / std;
@@ -366,7 +366,7 @@ vectorised! {
         for (axis, _) in axes.iter().enumerate().filter(|axis| *axis.1 != Axis::Category) {
             radii.iter_mut().zip(rows.column(axis)).for_each(|(radius, z)| *radius += share * z * z);
         }
-        let (sharp, sharper) = (1.0, 16.0);
+
         for (index, point) in points.chunks_exact(axes.len()).enumerate() {
             let (column, mut radius) = (matrix.column_mut(index), 0.0);
             column.iter_mut().for_each(|k| *k = LEVEL + variances[SMOOTH] * *k);
@@ -383,8 +383,9 @@ vectorised! {
                 radius += share * x * x;
                 for ((k, distance), &z) in entries {
                     let (product, square) = (x * z, (z - x) * (z - x));
-                    let (wide, narrow) = (1.0 + sharp * square, 1.0 + sharper * square);
- *k += product * (slopes + parabolas * product) + (curves * narrow + kinks * wide) / (wide * narrow);
+                    let (wide, narrow) = (1.0 + square, 1.0 + 16.0 * square);
+ // curves / wide + kinks / narrow, with one division.
+*k += product * (slopes + parabolas * product) + (curves * narrow + kinks * wide) / (wide * narrow);
                     *distance += square;
                 }
             }

@@ -8,10 +8,11 @@ use super::beliefs::Beliefs;
 use crate::standing::{AIM, Standing};
 
 /// The distance of each round's probes, in half-widths of the region.
-const REACHES: [f64; 3] = [0.5, 0.2, 0.05];
-/// How many damped Newton steps, and how many random moves, each round compares.
+const REACHES: [f64; 5] = [0.5, 0.2, 0.05, 0.05, 0.05];
+/// How many damped Newton steps each round compares, and how many random moves.
 const STEPS: usize = 12;
-const MOVES: usize = 20;
+/// By how many standard deviations a design must beat the centre to be the favourite.
+const WARINESS: f64 = 0.8;
 
 /// A parabola for each decision through a point, for the objective and then each bound.
 /// Decisions are in half-widths of the region, and each response in the unit of its process.
@@ -86,6 +87,7 @@ impl Parabolas {
     pub fn multipliers(&self, damping: f64) -> Vec<f64> {
         let mut multipliers = vec![0.0; self.excess.len()];
         for i in (0..multipliers.len()).cycle().take(3 * multipliers.len().max(1) - 2) {
+            // The logarithm of the multiplier; at its least it counts as none.
             let (mut low, mut high) = (-7.0_f64, 5.0);
             for _ in 0..14 {
                 let middle = (low + high) / 2.0;
@@ -112,24 +114,21 @@ impl Parabolas {
 }
 
 /// The best design that a short descent from `start` finds on the beliefs.
-pub fn descend(
-    beliefs: &Beliefs,
-    start: (Design, Standing),
-    stream: &mut Stream,
-) -> (Design, Standing) {
+pub fn descend(beliefs: &Beliefs, start: &Design, stream: &mut Stream) -> (Design, Standing) {
     let Beliefs { space, region, .. } = beliefs;
     let pick = |best: (Design, Standing), mut designs: Vec<Design>| {
         designs.dedup();
-        let standings = beliefs.standings(&designs, 0.5);
+        let standings = beliefs.standings(&designs, WARINESS);
         let better = |best: (Design, Standing), other: (Design, Standing)| {
             if other.1.compare(&best.1, AIM).is_lt() { other } else { best }
         };
         designs.into_iter().zip(standings).fold(best, better)
     };
-    let (mut earlier, mut best) =
-        (space.unit_of(&start.0), (start.0.clone(), beliefs.standings(&[start.0], 0.5)[0]));
-    for round in 0..5 {
-        let reach = REACHES[round.min(2)];
+    let (mut earlier, mut best) = (
+        space.unit_of(start),
+        (start.clone(), beliefs.standings(std::slice::from_ref(start), WARINESS)[0]),
+    );
+    for reach in REACHES {
         let point = space.unit_of(&best.0);
         let parabolas = Parabolas::through(beliefs, &point, reach);
         let mut designs = Vec::new();
@@ -146,7 +145,8 @@ pub fn descend(
             let moved = steps.map(|((step, width), u)| u + length * step * width).collect();
             designs.extend(region.design_near(space, moved, stream));
         }
-        designs.extend((0..12).filter_map(|_| region.around(space, &point, 2.0 * reach, stream)));
+        designs
+            .extend((0..STEPS).filter_map(|_| region.around(space, &point, 2.0 * reach, stream)));
         best = pick(best, designs);
         // Going on along the last two steps follows a valley (Shah, Buehler and Kempthorne, 1964).
         let here = space.unit_of(&best.0);

@@ -76,19 +76,22 @@ impl Unknown {
     }
 }
 
-/// Picks `count` of the candidates to run on one block of seeds.
-///
-/// The first candidate is the favourite, and is picked if `run_favourite`. `under_way` are the
-/// runs whose results are still to come. `feasible` says whether the favourite meets the limits.
-pub fn choose(
-    beliefs: &Beliefs,
-    candidates: &[Design],
-    under_way: &[(Design, SeedBlock)],
-    block: SeedBlock,
-    count: usize,
-    run_favourite: bool,
-    feasible: bool,
-) -> Vec<Design> {
+/// What a round asks for.
+pub struct Request<'a> {
+    /// How many designs to run, and on which seeds.
+    pub count: usize,
+    pub block: SeedBlock,
+    /// The runs whose results are still to come.
+    pub under_way: &'a [(Design, SeedBlock)],
+    /// Whether the favourite is one of the designs.
+    pub run_favourite: bool,
+    /// Whether the favourite may meet the limits. If not, meeting them is the only improvement.
+    pub feasible: bool,
+}
+
+/// Picks the designs of a round from the candidates, of which the first is the favourite.
+pub fn choose(beliefs: &Beliefs, candidates: &[Design], request: &Request<'_>) -> Vec<Design> {
+    let Request { count, block, under_way, run_favourite, feasible } = *request;
     let designs: Vec<Design> =
         candidates.iter().chain(under_way.iter().map(|run| &run.0)).cloned().collect();
     let blocks: Vec<SeedBlock> =
@@ -122,15 +125,16 @@ pub fn choose(
     chosen.into_iter().map(|i| candidates[i].clone()).collect()
 }
 
-/// How much of the expected improvement measuring each candidate would remove, in proportion.
+/// The logarithm of the expected improvement that measuring each candidate would remove, but for
+/// a constant.
 fn worth(unknowns: &[Unknown], log_success: &[f64], feasible: bool) -> Vec<f64> {
     // The improvement is a product with a factor for each response. `logs` gets its derivative
     // with respect to each variance, or for a bound a stand-in that peaks at the bound.
     let mut logs = vec![Vec::new(); unknowns.len()];
-    let widen = 1.0;
+
     for (i, log_success) in log_success.iter().enumerate() {
         let factors = unknowns.iter().enumerate().map(|(response, unknown)| {
-            let (lead, std) = (unknown.leads[i], widen * unknown.std(i));
+            let (lead, std) = (unknown.leads[i], unknown.std(i));
             match response {
                 0 if !feasible => (0.0, f64::NEG_INFINITY),
                 0 => (log_expected_improvement(lead, std), log_density(lead / std) - std.ln()),

@@ -1,7 +1,7 @@
 //! The trust region: a box around the best design, in the unit cube.
 
 use simprove_core::random::Stream;
-use simprove_core::space::{Design, Domain, Space};
+use simprove_core::space::{Decision, Design, Domain, Space};
 
 use super::history::Observation;
 use crate::allowed::repair;
@@ -9,11 +9,15 @@ use crate::allowed::repair;
 /// A real decision is settled when the region is narrower than this.
 const SETTLED: f64 = 1e-4;
 
+/// Observations up to this many half-widths from the centre are fitted.
+const NEAR: f64 = 1.5;
+
 /// A box with a half-width for each decision. It never restricts a choice.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub centre: Vec<f64>,
     pub widths: Vec<f64>,
+
     /// The least half-width: a step and a half for discrete numbers, and 1 for a choice.
     least: Vec<f64>,
     /// Whether each decision is a number that can vary.
@@ -24,9 +28,7 @@ impl Region {
     /// The whole space.
     pub fn whole(space: &Space) -> Self {
         let count = space.decisions().len();
-        let varies = |d: &simprove_core::space::Decision| {
-            matches!(d.domain, Domain::Range(_)) && d.count() != Some(1)
-        };
+        let varies = |d: &Decision| matches!(d.domain, Domain::Range(_)) && d.count() != Some(1);
         let numeric = space.decisions().iter().map(varies).collect();
         Self {
             centre: vec![0.5; count],
@@ -71,12 +73,12 @@ impl Region {
         })
     }
 
-    /// How many half-widths a design lies from the centre, in the decision where it is farthest.
-    pub fn distance(&self, space: &Space, design: &Design) -> f64 {
-        let offsets = space.decisions().iter().enumerate().filter(|(j, _)| self.numeric[*j]);
-        offsets
-            .map(|(j, d)| (d.unit_of(design[j]) - self.centre[j]).abs() / self.widths[j])
-            .fold(0.0, f64::max)
+    /// How many half-widths a point lies from the centre in each decision; 0 in a choice.
+    pub fn offsets(&self, point: &[f64]) -> impl Iterator<Item = f64> {
+        let offset = |(j, u): (usize, &f64)| {
+            if self.numeric[j] { (u - self.centre[j]).abs() / self.widths[j] } else { 0.0 }
+        };
+        point.iter().enumerate().map(offset)
     }
 
     /// At most `most` of the observations to fit to: the latest near the region, and the nearest
@@ -88,12 +90,16 @@ impl Region {
         least: usize,
         most: usize,
     ) -> Vec<Observation> {
-        let reach = 1.5;
-        let distances =
-            all.iter().map(|observation| self.distance(space, &observation.design).max(reach));
-        let mut ranked: Vec<(f64, usize)> = distances.zip(0..).collect();
+        let distance =
+            |seen: &Observation| self.offsets(&space.unit_of(&seen.design)).fold(NEAR, f64::max);
+        let mut ranked: Vec<(f64, usize)> = all.iter().map(distance).zip(0..).collect();
+        // The centre is never forgotten.
+        if let Some(index) = all.iter().position(|seen| space.unit_of(&seen.design) == self.centre)
+        {
+            ranked[index].0 = 0.0;
+        }
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let near = ranked.partition_point(|ranked| ranked.0 <= reach);
+        let near = ranked.partition_point(|ranked| ranked.0 <= NEAR);
         let mut kept = vec![false; all.len()];
         ranked.iter().take(near.clamp(least, most)).for_each(|ranked| kept[ranked.1] = true);
         all.into_iter()
@@ -126,11 +132,11 @@ impl Region {
         stream: &mut Stream,
     ) -> Option<Design> {
         let count = point.len();
-        let share = (stream.uniform() * 1.5 * (count as f64).ln()).exp() / count as f64;
+        let share = (count as f64).powf(1.5 * stream.uniform() - 1.0);
         let (surely, mut point) = (stream.below(count), point.to_vec());
         for (j, u) in point.iter_mut().enumerate() {
             if j != surely
-                && stream.uniform() > share * if self.numeric[j] { 1.0 } else { 0.3 * reach }
+                && stream.uniform() > share * if self.numeric[j] { 1.0 } else { 0.8 * reach }
             {
                 continue;
             }
@@ -138,9 +144,7 @@ impl Region {
                 let (low, high) = self.ends(j);
                 let width =
                     (reach * self.widths[j]).max(if j == surely { self.least[j] } else { 0.0 });
-                // A little beyond the ends, so that the ends themselves are tried.
-                let beyond = 0.0 * (high - low).min(width);
-                let (low, high) = ((*u - width).max(low - beyond), (*u + width).min(high + beyond));
+                let (low, high) = ((*u - width).max(low), (*u + width).min(high));
                 *u = low + stream.uniform() * (high - low);
             } else {
                 *u = stream.uniform();
