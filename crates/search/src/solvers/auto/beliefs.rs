@@ -44,7 +44,7 @@ impl Bound {
             Limit::Mean => f64::MAX,
             Limit::Share { allowed } => (0.9 * (allowed + threshold)).max(1e-9),
         };
-        let caution = if validation.runs == 0 { 2.2 } else { 1.3 };
+        let caution = if validation.runs == 0 { 3.0 } else { 1.3 };
         Self { process, threshold, error, caution, most_error, on_failures: false }
     }
 
