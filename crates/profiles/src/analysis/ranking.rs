@@ -16,7 +16,7 @@ use crate::quantile::upper_median;
 pub struct Standing {
     /// Its name.
     pub solver: String,
-    /// 1 plus the number of solvers that are shown to be better.
+    /// 1 plus the number of solvers with a higher score. Only `beats` says what is shown.
     pub rank: usize,
     /// The area under its cdf solvability profile: 1 solves everything at once, 0 solves nothing.
     pub score: f64,
@@ -95,8 +95,8 @@ pub(super) fn rank(
             (ranking[a].score - ranking[b].score, p_value <= confidence.alpha());
         if supported {
             ranking[a].beats.push(worse.clone());
-            ranking[b].rank += 1;
         }
+        ranking[b].rank += usize::from(difference > 0.0);
         comparisons.push(Comparison { better, worse, difference, p_value, supported });
     }
     (ranking, comparisons)

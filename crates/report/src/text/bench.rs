@@ -74,10 +74,13 @@ fn describe(page: &mut Page, analysis: &Analysis) {
         page.table(&ranking(analysis));
         page.block(&format!(
             "The score is the mean share of the `{axis}` budget that is left when a run is \
-             solved, and 0 if it never is. Solvers share a rank unless the data separate them; all \
-             claims under \"beats\" hold together at {} confidence, for these problems.",
+             solved, and 0 if it never is. The claims under \"beats\" hold together at {} \
+             confidence, for these problems; any other difference in rank may be chance.",
             protocol.confidence
         ));
+    }
+    if analysis.ranking.len() > 1 && analysis.comparisons.iter().all(|pair| !pair.supported) {
+        page.block("No solver is shown to beat another.");
     }
     page.block(&format!("Median `{axis}` to get below {alpha}, and (median final `{metric}`)"));
     page.table(&problems(analysis));
