@@ -125,6 +125,7 @@ impl Points<'_> {
             let sampled = sample.len();
             let mut sieve = self.front_among(sample);
             if 10 * sieve.len() < 8 * sampled {
+                while self.drop_behind_strongest(&sieve, &mut members) {}
                 CornerTree::new(self, &mut sieve).drop_dominated(self, &mut members);
             }
         }
@@ -146,6 +147,40 @@ impl Points<'_> {
                 members
             }
         }
+    }
+
+    /// Drops what one point of `sieve` dominates, if by a few probes that is a quarter of the
+    /// members. Such a pass costs far less than a search of the tree.
+    fn drop_behind_strongest(self, sieve: &[usize], members: &mut Vec<usize>) -> bool {
+        const PROBES: usize = 48;
+        if members.len() < 4 * PROBES {
+            return false;
+        }
+        let probes = members.iter().step_by(members.len() / PROBES);
+        let strength = |&point: &usize| {
+            (probes.clone().filter(|&&probe| self.is_below(point, probe)).count(), point)
+        };
+        let strongest = sieve.iter().map(strength).max().filter(|best| 4 * best.0 >= PROBES);
+        let Some((_, strongest)) = strongest else { return false };
+        let mut kept = 0;
+        for index in 0..members.len() {
+            members[kept] = members[index];
+            kept += usize::from(!self.is_below(strongest, members[kept]));
+        }
+        members.truncate(kept);
+        true
+    }
+
+    /// Without branches, which would be guessed wrong half of the time.
+    #[inline(always)]
+    fn is_below(self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|point| &self.values[point * self.objectives()..]);
+        let (mut nowhere_above, mut somewhere_below) = (true, false);
+        for ((sign, a), b) in self.signs.iter().zip(a).zip(b) {
+            nowhere_above &= sign * a <= sign * b;
+            somewhere_below |= sign * a < sign * b;
+        }
+        nowhere_above & somewhere_below
     }
 
     /// In lexicographic order only earlier points can dominate a point (Kung, Luccio and
