@@ -8,19 +8,20 @@ use simprove_core::Result;
 use simprove_core::random::Stream;
 use simprove_core::space::{Design, Domain, Space};
 use simprove_core::stats::normal_quantile;
-use simprove_surrogate::{
-    Axis, Data, FitOptions, GaussianProcess, Kernel, LengthPrior, Prediction, Warp,
-};
+use simprove_surrogate::{Axis, Data, Prediction, SeedBlock, SeededProcess, SeededScales, Warp};
 
 use super::field::{Candidate, Status};
 use super::front::{is_below, lowest};
-use super::rays::{Rays, pick_greedily};
+use super::rays::{Rays, Reach, pick_greedily};
 use crate::allowed::{Allowed, repair};
 use crate::{Limit, Validation};
 
 const RAYS: usize = 256;
 /// The quantiles of a prediction that a ray may draw.
 const LEVELS: usize = 16;
+/// The share of a prediction's deviation that draws use. All of it would send too many designs to
+/// the corners, where the models know least.
+const DOUBT: f64 = 0.7;
 /// The designs considered in each of the generations that lead to a proposal.
 const GENERATIONS: [usize; 3] = [500, 250, 250];
 /// The share of failed runs from which a region is avoided.
@@ -49,7 +50,8 @@ pub struct Explorer<'a> {
 
 struct Model {
     warp: Warp,
-    process: GaussianProcess,
+    process: SeededProcess,
+    scales: SeededScales,
 }
 
 impl<'a> Explorer<'a> {
@@ -89,8 +91,7 @@ impl<'a> Explorer<'a> {
         if ran.iter().any(|candidate| candidate.search.failures() > 0) {
             let share = |c: &&Candidate| c.search.failures() as f64 / c.search.count() as f64;
             let excesses: Vec<f64> = ran.iter().map(|c| share(c) - MOST_FAILURES).collect();
-            let process = self.fit_process(&ran, &excesses, None)?;
-            self.models.push(Model { warp: Warp::Identity, process });
+            self.models.push(self.fit_process(&ran, &excesses, None, Warp::Identity)?);
         }
         Ok(())
     }
@@ -102,8 +103,8 @@ impl<'a> Explorer<'a> {
         let mut fits = Vec::new();
         for warp in warps {
             let warped: Vec<f64> = values.iter().map(|&value| warp.apply(value)).collect();
-            let process = self.fit_process(designs, &warped, earlier.as_ref())?;
-            fits.push((process.log_likelihood() + warp.bonus(values), Model { warp, process }));
+            let model = self.fit_process(designs, &warped, earlier.as_ref(), warp)?;
+            fits.push((model.process.log_likelihood() + warp.bonus(values), model));
         }
         fits.sort_by(|a, b| b.0.total_cmp(&a.0));
         Ok(fits.swap_remove(0).1)
@@ -114,75 +115,73 @@ impl<'a> Explorer<'a> {
         designs: &[&Candidate],
         values: &[f64],
         earlier: Option<&Model>,
-    ) -> Result<GaussianProcess> {
+        warp: Warp,
+    ) -> Result<Model> {
         let decisions = self.space.decisions().iter();
         let is_range = decisions.map(|decision| matches!(decision.domain, Domain::Range(_)));
         let axes: Vec<Axis> =
             is_range.map(|is| if is { Axis::UNIT } else { Axis::Category }).collect();
         let points = self.points(designs.iter().map(|candidate| &candidate.design));
-        let options = FitOptions {
-            kernel: Kernel::Matern52,
-            restarts: if earlier.is_some() { 1 } else { 2 },
-            warm_start: earlier.map(|model| model.process.hyperparameters().clone()),
-            max_iterations: if earlier.is_some() { 8 } else { 40 },
-            length_prior: Some(LengthPrior {
-                median: 0.6 * (axes.len() as f64).sqrt(),
-                log_std: 1.2,
-            }),
-            expect_signal: true,
-            ..FitOptions::default()
+        let data = Data { axes: &axes, points: &points, values, noise_variances: None };
+        // What the seeds do to all designs alike is part of the response that is compared here.
+        let blocks: Vec<SeedBlock> =
+            (0..values.len()).map(|id| SeedBlock { id, runs: 1.0 }).collect();
+        let (mut scales, steps) = match earlier {
+            Some(model) => (model.scales.clone(), 6),
+            None => (SeededScales::prior(axes.len()), 40),
         };
-        GaussianProcess::fit(
-            Data { axes: &axes, points: &points, values, noise_variances: None },
-            &options,
-        )
+        Ok(Model { warp, process: SeededProcess::fit(data, &blocks, &mut scales, steps)?, scales })
     }
 
-    /// Numbers go into the unit interval; choices keep their positions.
+    /// Numbers go between ±1; choices keep their positions.
     fn points<'d>(&self, designs: impl Iterator<Item = &'d Design>) -> Vec<f64> {
         let pairs = designs.flat_map(|design| self.space.decisions().iter().zip(design.iter()));
         let is_range = |domain: &Domain| matches!(domain, Domain::Range(_));
-        pairs.map(|(of, &x)| if is_range(&of.domain) { of.unit_of(x) } else { x }).collect()
+        pairs
+            .map(|(of, &x)| if is_range(&of.domain) { 2.0 * of.unit_of(x) - 1.0 } else { x })
+            .collect()
     }
 
-    fn predict<'d>(&self, designs: impl Iterator<Item = &'d Design>) -> Result<Vec<Prediction>> {
+    fn predict<'d>(&self, designs: impl Iterator<Item = &'d Design>) -> Vec<Prediction> {
         let points = self.points(designs);
-        self.models.iter().map(|model| model.process.predict(&points)).collect()
+        self.models.iter().map(|model| model.process.predict(&points, None)).collect()
     }
 
     /// The scores of the designs that were run, with the noise smoothed out.
-    pub fn beliefs(&self, candidates: &[Candidate]) -> Result<Beliefs> {
+    pub fn beliefs(&self, candidates: &[Candidate]) -> Beliefs {
         let width = self.objectives + self.limits.len();
-        let predictions = self.predict(candidates.iter().map(|candidate| &candidate.design))?;
+        let predictions = self.predict(candidates.iter().map(|candidate| &candidate.design));
         let scores = |(index, candidate): (usize, &Candidate)| match candidate.search.unreliable() {
             true => vec![f64::NAN; width],
             false => {
                 (0..width).map(|j| self.models[j].warp.undo(predictions[j].mean[index])).collect()
             }
         };
-        Ok(Beliefs {
+        Beliefs {
             scores: candidates.iter().enumerate().map(scores).collect(),
             clearances: clearances(candidates, self.objectives, self.limits, self.validation),
-        })
+        }
     }
 
     /// Puts off the front each design that is dominated, or breaks a limit, even if the models and
     /// its own runs are all `z` standard deviations out in its favour.
-    pub fn rule_out(&self, candidates: &mut [Candidate], z: f64) -> Result<()> {
+    pub fn rule_out(&self, candidates: &mut [Candidate], z: f64) {
         let width = self.objectives + self.limits.len();
-        let predictions = self.predict(candidates.iter().map(|candidate| &candidate.design))?;
+        let predictions = self.predict(candidates.iter().map(|candidate| &candidate.design));
         let bound = |index: usize, side: f64| -> Vec<f64> {
             let score = |j: usize| {
-                let (Model { warp, process }, guess) = (&self.models[j], &predictions[j]);
+                let (Model { warp, process, .. }, guess) = (&self.models[j], &predictions[j]);
                 let own = candidates[index].search.moments(j);
-                let error = guess.std[index].hypot(process.hyperparameters().noise_std);
+                let error = guess.std[index].hypot(process.paired_noise());
                 let modelled = warp.undo(guess.mean[index] + side * z * error);
                 let measured = own.mean() + side * z * own.standard_error();
                 side * (side * modelled).max(side * measured)
             };
             (0..width).map(score).collect()
         };
-        let usable = || (0..candidates.len()).filter(|&index| !candidates[index].unreliable());
+        // One run says nothing of what other seeds would do.
+        let is_usable = |one: &Candidate| one.search.count() > 1 && !one.unreliable();
+        let usable = || (0..candidates.len()).filter(|&index| is_usable(&candidates[index]));
         let mut worst: Vec<Vec<f64>> = usable().map(|index| bound(index, 1.0)).collect();
         worst.retain(|scores| scores[self.objectives..].iter().all(|&excess| excess <= 0.0));
         let is_out = |&index: &usize| {
@@ -193,20 +192,32 @@ impl<'a> Explorer<'a> {
         };
         let out: Vec<usize> = usable().filter(is_out).collect();
         out.into_iter().for_each(|index| candidates[index].status = Status::Off);
-        Ok(())
     }
 
-    /// At most `count` new designs; none if no other design promises anything.
-    pub fn propose(&mut self, candidates: &[Candidate], count: usize) -> Result<Vec<Design>> {
+    /// At most `count` new designs; none if no other design promises anything. Some rounds try to
+    /// extend the front, the others to improve its middle.
+    pub fn propose(&mut self, candidates: &[Candidate], count: usize) -> Vec<Design> {
+        let is_middle = self.stream.uniform() < 0.6;
+        let middle = is_middle.then(|| self.propose_within(candidates, count, Reach::Middle));
+        let middle = middle.filter(|designs| !designs.is_empty());
+        middle.unwrap_or_else(|| self.propose_within(candidates, count, Reach::Wide))
+    }
+
+    fn propose_within(
+        &mut self,
+        candidates: &[Candidate],
+        count: usize,
+        reach: Reach,
+    ) -> Vec<Design> {
         let taken: IndexSet<&Design> =
             candidates.iter().map(|candidate| &candidate.design).collect();
         if candidates.iter().all(Candidate::unreliable) {
             let fresh = |_| self.allowed.fresh(|design| taken.contains(design), &mut self.stream);
-            return Ok((0..count).filter_map(fresh).collect::<IndexSet<_>>().into_iter().collect());
+            return (0..count).filter_map(fresh).collect::<IndexSet<_>>().into_iter().collect();
         }
-        let beliefs = self.beliefs(candidates)?;
+        let beliefs = self.beliefs(candidates);
         let (aim, leaders) =
-            Aim::new(&beliefs, self.objectives, self.models.len(), &mut self.stream);
+            Aim::new(&beliefs, self.objectives, self.models.len(), reach, &mut self.stream);
         let mut parents: Vec<Design> =
             leaders.iter().map(|&i| candidates[i].design.clone()).collect();
         let (mut pool, mut claims) = (IndexSet::new(), Vec::new());
@@ -218,13 +229,14 @@ impl<'a> Explorer<'a> {
                 };
                 pool.extend(design.filter(|design| !taken.contains(design)));
             }
-            let (known, predictions) =
-                (claims.len(), self.predict(pool.iter().skip(claims.len()))?);
+            let (known, predictions) = (claims.len(), self.predict(pool.iter().skip(claims.len())));
             claims
                 .extend((0..pool.len() - known).map(|i| aim.claims(&self.models, &predictions, i)));
             let picked = pick_greedily(&claims, &aim.held, count);
-            if picked.is_empty() && aim.held.iter().any(|&held| held > 0.0) {
-                return Ok(Vec::new());
+            if picked.is_empty()
+                && (reach == Reach::Middle || aim.held.iter().any(|&held| held > 0.0))
+            {
+                return Vec::new();
             }
             if !picked.is_empty() {
                 parents = picked.into_iter().map(|index| pool[index].clone()).collect();
@@ -233,7 +245,7 @@ impl<'a> Explorer<'a> {
         parents.retain(|design| !taken.contains(design));
         // While nothing is likely to keep the limits, the most hopeful designs are tried.
         if parents.is_empty() {
-            let predictions = self.predict(pool.iter())?;
+            let predictions = self.predict(pool.iter());
             let miss = |index: usize| {
                 let limits = self.models.iter().zip(&predictions).skip(self.objectives);
                 let z =
@@ -244,7 +256,7 @@ impl<'a> Explorer<'a> {
             order.sort_by(|a, b| a.0.total_cmp(&b.0));
             parents.extend(order.iter().step_by(5).take(count).map(|&(_, i)| pool[i].clone()));
         }
-        Ok(parents)
+        parents
     }
 
     /// A design on the line through two parents, or near one of them at a random scale.
@@ -253,7 +265,7 @@ impl<'a> Explorer<'a> {
         let [mut point, other] =
             [(); 2].map(|()| space.unit_of(&parents[stream.below(parents.len())]));
         let along = if stream.below(3) == 0 { 1.5 * stream.uniform() - 0.5 } else { 0.0 };
-        let (scale, share) = (0.01 * 70_f64.powf(stream.uniform()), stream.uniform().powi(2));
+        let (scale, share) = (0.01 * 50_f64.powf(stream.uniform()), stream.uniform().powi(2));
         let surely = stream.below(point.len());
         for (j, decision) in space.decisions().iter().enumerate() {
             let moves = j == surely || stream.uniform() < share;
@@ -311,6 +323,7 @@ impl Aim {
         beliefs: &Beliefs,
         objectives: usize,
         models: usize,
+        reach: Reach,
         stream: &mut Stream,
     ) -> (Self, Vec<usize>) {
         let usable: Vec<usize> =
@@ -330,7 +343,7 @@ impl Aim {
         let flat: Vec<f64> = field.iter().flat_map(point).copied().collect();
         let leaders: Vec<usize> = lowest(&flat, objectives).into_iter().map(|i| field[i]).collect();
         let points = |indices: &[usize]| indices.iter().map(point).collect::<Vec<_>>();
-        let rays = Rays::new(&points(&leaders), &points(&usable), RAYS, stream);
+        let rays = Rays::new(&points(&leaders), &points(&usable), reach, RAYS, stream);
 
         let (mut ceilings, mut held) = (Vec::new(), Vec::new());
         for ray in 0..RAYS {
@@ -343,7 +356,8 @@ impl Aim {
             ceilings.push(most);
         }
         let levels = (0..RAYS * models).map(|_| stream.below(LEVELS)).collect();
-        let normal = std::array::from_fn(|i| normal_quantile((i as f64 + 0.5) / LEVELS as f64));
+        let normal =
+            std::array::from_fn(|i| DOUBT * normal_quantile((i as f64 + 0.5) / LEVELS as f64));
         (Self { objectives, rays, levels, normal, ceilings, held }, leaders)
     }
 

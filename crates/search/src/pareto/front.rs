@@ -149,7 +149,7 @@ impl Points<'_> {
         }
     }
 
-    /// Drops what one point of `sieve` dominates, if by a few probes that is a quarter of the
+    /// Drops what one point of `sieve` dominates, if by a few probes that is an eighth of the
     /// members. Such a pass costs far less than a search of the tree.
     fn drop_behind_strongest(self, sieve: &[usize], members: &mut Vec<usize>) -> bool {
         const PROBES: usize = 48;
@@ -160,7 +160,7 @@ impl Points<'_> {
         let strength = |&point: &usize| {
             (probes.clone().filter(|&&probe| self.is_below(point, probe)).count(), point)
         };
-        let strongest = sieve.iter().map(strength).max().filter(|best| 4 * best.0 >= PROBES);
+        let strongest = sieve.iter().map(strength).max().filter(|best| 8 * best.0 >= PROBES);
         let Some((_, strongest)) = strongest else { return false };
         let mut kept = 0;
         for index in 0..members.len() {

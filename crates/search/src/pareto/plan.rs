@@ -9,7 +9,9 @@ use super::field::Judge;
 use crate::Limit;
 
 /// The most designs that the adaptive search puts on the front.
-pub const MOST_CHOSEN: usize = 40;
+pub fn ample_front(objectives: usize) -> usize {
+    if objectives > 2 { 80 } else { 40 }
+}
 
 /// How the runs are shared out.
 #[derive(Clone, Copy)]
@@ -40,15 +42,19 @@ impl Plan {
             let look = problem.confidence.shared_among(2);
             return Ok(Self { search: usize::MAX, most_chosen: usize::MAX, validation, look });
         };
-        let share = runs * if for_limits.is_some() { 40 } else { 30 } / 100;
-        let usual = for_limits
-            .map_or((runs / 200).clamp(3, 10), |needed| needed.max(share / 25))
-            .min(share / 2)
-            .max(2);
+        let ample = ample_front(problem.objectives);
+        let share =
+            runs * if for_limits.is_some() || problem.objectives > 2 { 40 } else { 33 } / 100;
+        let usual = match for_limits {
+            Some(needed) => needed.max(share / 25).min(share / 2).max(2),
+            // Two runs give a wide interval, but a front of few designs leaves out more.
+            None if share / 3 < 3 * ample / 8 => 2,
+            None => (share / (3 * ample / 2)).clamp(3, 10),
+        };
         let validation = problem.validation.unwrap_or(usual);
         let kept = match problem.validation {
             None => share.max(validation),
-            Some(each) => (each * MOST_CHOSEN).min(runs / 2).max(each),
+            Some(each) => (each * ample).min(runs / 2).max(each),
         };
         if runs < kept + 6 {
             let cause =

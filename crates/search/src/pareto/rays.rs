@@ -7,8 +7,16 @@ use simprove_core::random::Stream;
 use simprove_core::stats::normal_quantile;
 use simprove_surrogate::latin_hypercube_from;
 
-/// How far beyond a front's worst values the reference point lies, as a share of its extent.
-const BEYOND: f64 = 0.4;
+/// How much of the space of objectives counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// The front without its ends.
+    Middle,
+    /// The front and a little more.
+    Whole,
+    /// Also what lies well beyond the front, as far as most other designs do.
+    Wide,
+}
 
 pub struct Rays {
     reference: Vec<f64>,
@@ -19,7 +27,13 @@ pub struct Rays {
 impl Rays {
     /// `count` evenly spread rays through the box around `front`. Where that box is flat, the
     /// extent of `others` stands in.
-    pub fn new(front: &[&[f64]], others: &[&[f64]], count: usize, stream: &mut Stream) -> Self {
+    pub fn new(
+        front: &[&[f64]],
+        others: &[&[f64]],
+        reach: Reach,
+        count: usize,
+        stream: &mut Stream,
+    ) -> Self {
         let objectives = front[0].len();
         let ends = |points: &[&[f64]], j: usize| {
             let values = points.iter().map(|point| point[j]);
@@ -29,8 +43,13 @@ impl Rays {
         for j in 0..objectives {
             let ((low, high), (least, most)) = (ends(front, j), ends(others, j));
             let width = [high - low, most - least].into_iter().find(|&w| w > 0.0).unwrap_or(1.0);
-            reference.push(high + BEYOND * width);
-            widths.push(width);
+            let end = match reach {
+                Reach::Middle if high > low => high - 0.1 * width,
+                Reach::Middle | Reach::Whole => high + 0.15 * width,
+                Reach::Wide => (high + 0.5 * width).max(least + 0.7 * (most - least)),
+            };
+            reference.push(end);
+            widths.push((end - low).max(f64::MIN_POSITIVE));
         }
         let mut scales = latin_hypercube_from(count, objectives, stream);
         for ray in scales.chunks_exact_mut(objectives) {
@@ -89,7 +108,7 @@ pub fn thin(front: &[&[f64]], count: usize) -> Vec<usize> {
     if front.len() <= count {
         return (0..front.len()).collect();
     }
-    let rays = Rays::new(front, front, 1024, &mut Stream::new(0, "rays"));
+    let rays = Rays::new(front, front, Reach::Whole, 1024, &mut Stream::new(0, "rays"));
     let claims =
         |point: &&[f64]| (0..rays.count()).map(|ray| rays.claim(ray, |j| point[j])).collect();
     pick_greedily(&front.iter().map(claims).collect::<Vec<_>>(), &vec![0.0; rays.count()], count)

@@ -11,7 +11,7 @@ use simprove_core::{Error, Result};
 use super::explorer::{Beliefs, Explorer, clearances};
 use super::field::{Candidate, Status};
 use super::front::{is_below, lowest};
-use super::plan::{MOST_CHOSEN, Plan};
+use super::plan::{Plan, ample_front};
 use super::rays::thin;
 use crate::allowed::every_design;
 use crate::{Limit, Record, Scores, Trial, Validation, Verdict};
@@ -258,13 +258,18 @@ impl FrontSearch<'_> {
             return Ok(Vec::new());
         };
         let mut explorer = Explorer::new(space, start, (objectives, limits), self.test(), seed)?;
-        // Whether a limit holds is a matter of level, which a few shared seeds get wrong together.
-        let (least, share) = if limits.is_empty() { (2, 1.0) } else { (3, 0.7) };
+        // With few runs for each decision, a new design teaches more than a replication. But
+        // whether a limit holds is a matter of level, which a few shared seeds get wrong together.
+        let (least, share) = match limits {
+            [] if self.plan.search < 40 * space.decisions().len() => (1, 1.0),
+            [] => (2, 1.0),
+            _ => (3, 0.7),
+        };
         let usual = (self.plan.search / (3 * MOST_EXPLORED / 2)).max(least);
         let each = self.problem.replications.unwrap_or(usual).min(self.plan.search / 2).max(1);
         let affordable = (share * self.plan.search as f64) as usize / each;
         let most = self.problem.budget.unwrap_or(MOST_EXPLORED).min(affordable).clamp(1, 1000);
-        let first = (2 * space.decisions().len() + 2).max(most / 6).max(8).min(most.div_ceil(2));
+        let first = (2 * space.decisions().len() + 2).max(most / 4).max(8).min(most.div_ceil(2));
 
         let known = self.candidates.iter().map(|candidate| &candidate.design).chain(start);
         let mut designs: IndexSet<Design> = known.cloned().collect();
@@ -279,7 +284,7 @@ impl FrontSearch<'_> {
             if !in_time || count == 0 {
                 break;
             }
-            designs = explorer.propose(&self.candidates, count)?;
+            designs = explorer.propose(&self.candidates, count);
             if designs.is_empty() {
                 break;
             }
@@ -288,13 +293,13 @@ impl FrontSearch<'_> {
             return Ok(Vec::new());
         }
 
-        let Beliefs { scores, clearances: room } = explorer.beliefs(&self.candidates)?;
+        let Beliefs { scores, clearances: room } = explorer.beliefs(&self.candidates);
         let believed: Field =
             scores.into_iter().enumerate().filter(|one| !one.1[0].is_nan()).collect();
-        let chosen = self.plan.most_chosen.min(MOST_CHOSEN);
+        let chosen = self.plan.most_chosen.min(ample_front(objectives));
         let mut field = self.shortlist(&believed, &room, chosen, each);
         let alpha = self.plan.look.shared_among(self.candidates.len()).alpha();
-        explorer.rule_out(&mut self.candidates, normal_quantile(1.0 - alpha))?;
+        explorer.rule_out(&mut self.candidates, normal_quantile(1.0 - alpha));
         let shortlist: IndexSet<usize> = field.iter().map(|one| one.0).collect();
         let racing = self.race(&|index| shortlist.contains(&index), each)?;
         self.blend(&mut field, &racing, each);
