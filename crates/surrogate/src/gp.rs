@@ -22,7 +22,7 @@ pub use kernel::Kernel;
 pub use seeded::{Joint, SeedBlock, SeededProcess, SeededScales};
 
 use data::{Sample, check_points};
-pub(crate) use data::{check_size, extent};
+pub(crate) use data::{check_size, extent, pick};
 use kernel::Covariance;
 use likelihood::{Factored, JITTER};
 use matrix::Matrix;

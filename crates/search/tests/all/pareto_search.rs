@@ -4,7 +4,8 @@ use simprove_core::Result;
 use simprove_core::random::StreamKey;
 use simprove_core::space::{Decision, Design, Space};
 use simprove_search::pareto::{
-    Candidates, Front, FrontProblem, Sense, Simulator, Status, Tell, hypervolume, search_front,
+    Candidate, Candidates, Front, FrontProblem, Sense, Simulator, Status, Tell, hypervolume,
+    search_front,
 };
 use simprove_search::{Limit, Trial, Verdict};
 
@@ -171,7 +172,6 @@ fn the_adaptive_search_beats_a_hypercube_with_twice_the_runs() {
             ..problem(Candidates::Listed(&designs), None, seed)
         };
         listed += true_volume(&search(&even, (0.04, 0.04), truth), valley) / 6.0;
-        assert!(found.candidates.iter().any(|candidate| candidate.status == Status::Off));
     }
     // The whole front has 1.44 − 1/3.
     assert!(
@@ -190,6 +190,10 @@ fn the_adaptive_search_handles_mixed_decisions_and_a_failing_region() {
     let found = search(&problem, (0.02, 0.0), |x, _| (x[1] > 0.25).then(|| truth(x)));
     assert!(found.front.iter().all(|&index| found.candidates[index].design[2] == 1.0));
     assert!(true_volume(&found, truth) > 1.03, "{}", true_volume(&found, truth));
+    let is_junk =
+        |candidate: &&Candidate| candidate.status == Status::Off && !candidate.unreliable();
+    let junk: Vec<&Candidate> = found.candidates.iter().filter(is_junk).collect();
+    assert!(junk.len() > 5 && junk.iter().all(|one| truth(&one.design)[0] > one.design[0] / 20.0));
     let failing = found.candidates.iter().filter(|candidate| candidate.unreliable()).count();
     assert!(4 * failing < found.candidates.len(), "{failing} of {}", found.candidates.len());
 }

@@ -60,6 +60,11 @@ pub fn extent(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
     numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
 }
 
+/// The numbers at `rows`.
+pub fn pick(all: &[f64], rows: &[usize]) -> Vec<f64> {
+    rows.iter().map(|&row| all[row]).collect()
+}
+
 /// What a Gaussian process learns from.
 #[derive(Clone, Copy, Debug)]
 pub struct Data<'a> {
@@ -183,12 +188,12 @@ impl Sample {
 
     /// The observations at `rows`, on the same scales.
     pub fn subset(&self, rows: &[usize]) -> Self {
-        let pick = |all: &[f64]| rows.iter().map(|&row| all[row]).collect::<Vec<_>>();
         let mut points = Matrix::zeros(rows.len(), self.axes.len());
         for axis in 0..self.axes.len() {
-            points.column_mut(axis)[..rows.len()].copy_from_slice(&pick(self.points.column(axis)));
+            points.column_mut(axis)[..rows.len()]
+                .copy_from_slice(&pick(self.points.column(axis), rows));
         }
-        let (values, known_noise) = (pick(&self.values), pick(&self.known_noise));
+        let (values, known_noise) = (pick(&self.values, rows), pick(&self.known_noise, rows));
         Self { axes: self.axes.clone(), points, values, known_noise, ..*self }
     }
 }

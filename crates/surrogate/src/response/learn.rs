@@ -1,18 +1,20 @@
 //! Choosing the transform, the kernel and the noise of each design.
 //!
-//! The choices are made on a pilot sample, so that only one fit pays for all the designs.
+//! A fit costs the cube of its designs, so the transform and the noise are chosen on a small pilot
+//! sample, and the kernel on half of a large one.
 
 use serde::{Deserialize, Serialize};
 use simprove_core::random::Stream;
 use simprove_core::{Error, Result};
 
 use super::observed::Observed;
-use crate::gp::extent;
+use crate::gp::{extent, pick};
 use crate::{
     Data, FitOptions, GaussianProcess, Hyperparameters, Kernel, LengthPrior, Prediction, Warp,
 };
 
 const PILOT_DESIGNS: usize = 250;
+const HALVED_FROM: usize = 600;
 const ALTERNATIVES: usize = 10;
 /// The gain in log likelihood for which the smoother kernel, with its narrower intervals, is believed.
 const SMOOTH_HANDICAP: f64 = 3.0;
@@ -56,9 +58,9 @@ impl Fit {
 }
 
 pub(super) fn learn(observed: &Observed, seed: u64) -> Result<(Fit, GaussianProcess)> {
-    let mut rows: Vec<usize> = (0..observed.means.len()).collect();
-    Stream::new(seed, "pilot").shuffle(&mut rows);
-    rows.truncate(PILOT_DESIGNS);
+    let mut order: Vec<usize> = (0..observed.means.len()).collect();
+    Stream::new(seed, "pilot").shuffle(&mut order);
+    let rows = order[..order.len().min(PILOT_DESIGNS)].to_vec();
     let learner = Learner { observed, pilot: observed.subset(&rows), rows, seed };
 
     let mut best = learner.try_out(Warp::Identity)?;
@@ -75,36 +77,41 @@ pub(super) fn learn(observed: &Observed, seed: u64) -> Result<(Fit, GaussianProc
         let (least, most) = extent(guessed.iter().copied());
         if most > 3.0 * least {
             noise = guessed;
-            process = learner.fit_pilot(warp, &noise, Kernel::Matern52)?;
+            process = learner.fit_pilot(warp, &noise)?;
         }
     }
-    let smooth = learner.fit_pilot(warp, &noise, Kernel::SquaredExponential)?;
-    if smooth.log_likelihood() > process.log_likelihood() + SMOOTH_HANDICAP {
-        process = smooth;
-    }
-
-    let hyperparameters = process.hyperparameters().clone();
-    let (bias, fitted) = (bias_per_variance(warp, &process), hyperparameters.noise_std.powi(2));
-    let fitted = if observed.is_replicated() { 0.0 } else { fitted };
-    let corrections = noise.iter().map(|known| bias * (known + fitted)).collect();
+    let (bias, fitted) = (bias_per_variance(warp, &process), process.hyperparameters().noise_std);
+    let fitted = if observed.is_replicated() { 0.0 } else { fitted * fitted };
     let mut fit = Fit {
         warp,
         kernel: process.kernel(),
-        hyperparameters,
+        hyperparameters: process.hyperparameters().clone(),
         alternatives: Vec::new(),
+        corrections: noise.iter().map(|known| bias * (known + fitted)).collect(),
         noise_variances: noise,
-        corrections,
     };
-    if observed.means.len() > PILOT_DESIGNS {
-        let warm_start = Some(fit.hyperparameters.clone());
-        let options = FitOptions { warm_start, ..learner.options(fit.kernel) };
-        let values = fit.values(&observed.means);
-        process = GaussianProcess::fit(observed.data(&values, &fit.noise_variances), &options)?;
-        fit.hyperparameters = process.hyperparameters().clone();
-    } else {
-        process = fit.condition(observed, &fit.hyperparameters)?;
-        fit.alternatives = process.posterior_draws(&learner.options(fit.kernel), ALTERNATIVES)?;
+
+    let (count, values) = (order.len(), fit.values(&observed.means));
+    let fit_on = |rows: &[usize], options: &FitOptions| {
+        let [values, noise] = [&values, &fit.noise_variances].map(|all| pick(all, rows));
+        GaussianProcess::fit(observed.subset(rows).data(&values, &noise), options)
+    };
+    let all: Vec<usize> = (0..count).collect();
+    let rows = if count > HALVED_FROM { &order[..count / 2] } else { &all[..] };
+    let rough = fit_on(rows, &learner.options(Kernel::Matern52))?;
+    let smooth = fit_on(rows, &learner.options(Kernel::SquaredExponential))?;
+    let is_smooth = smooth.log_likelihood() > rough.log_likelihood() + SMOOTH_HANDICAP;
+    let mut process = if is_smooth { smooth } else { rough };
+    let options = learner.options(process.kernel());
+    if count > HALVED_FROM {
+        // Half of the designs may have taken a quickly varying response for noise.
+        let (restarts, max_iterations) = if process.loo_r2() > 0.5 { (1, 3) } else { (3, 200) };
+        let warm_start = Some(process.hyperparameters().clone());
+        process = fit_on(&all, &FitOptions { warm_start, restarts, max_iterations, ..options })?;
+    } else if count <= PILOT_DESIGNS {
+        fit.alternatives = process.posterior_draws(&options, ALTERNATIVES)?;
     }
+    (fit.kernel, fit.hyperparameters) = (process.kernel(), process.hyperparameters().clone());
     Ok((fit, process))
 }
 
@@ -152,15 +159,15 @@ impl Learner<'_> {
                 *variance *= observed.own_share / count;
             }
         }
-        let process = self.fit_pilot(warp, &noise, Kernel::Matern52)?;
+        let process = self.fit_pilot(warp, &noise)?;
         let score = process.log_likelihood() + warp.bonus(&pilot.means);
         Ok(Trial { warp, noise, process, score })
     }
 
-    fn fit_pilot(&self, warp: Warp, noise: &[f64], kernel: Kernel) -> Result<GaussianProcess> {
+    fn fit_pilot(&self, warp: Warp, noise: &[f64]) -> Result<GaussianProcess> {
         let values: Vec<f64> = self.pilot.means.iter().map(|&mean| warp.apply(mean)).collect();
-        let noise: Vec<f64> = self.rows.iter().map(|&row| noise[row]).collect();
-        GaussianProcess::fit(self.pilot.data(&values, &noise), &self.options(kernel))
+        let noise = pick(noise, &self.rows);
+        GaussianProcess::fit(self.pilot.data(&values, &noise), &self.options(Kernel::Matern52))
     }
 
     /// The variance at every design, from rough estimates at the pilot's with some degrees of

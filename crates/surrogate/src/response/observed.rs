@@ -6,6 +6,7 @@ use simprove_core::stats::Moments;
 use simprove_core::{Error, Result};
 
 use super::{axis, scaled};
+use crate::gp::pick;
 use crate::{Axis, Data, Runs};
 
 /// Sums of squares of larger values would overflow.
@@ -61,13 +62,12 @@ impl Observed {
     }
 
     pub fn subset(&self, rows: &[usize]) -> Self {
-        let pick = |all: &[f64]| rows.iter().map(|&row| all[row]).collect();
         Self {
             axes: self.axes.clone(),
             points: rows.iter().flat_map(|&row| self.point(row)).copied().collect(),
-            means: pick(&self.means),
-            variances: pick(&self.variances),
-            counts: pick(&self.counts),
+            means: pick(&self.means, rows),
+            variances: pick(&self.variances, rows),
+            counts: pick(&self.counts, rows),
             own_share: self.own_share,
         }
     }

@@ -88,6 +88,7 @@ impl Runs {
             }
         }
         runs.check().map_err(|error| error.at(&file))?;
+        notes.extend(inputs.iter().filter_map(Input::lone_word_note));
         if repeats > 0 {
             notes.push(format!("Left out {}.", counted(repeats, "repeated row")));
         }
@@ -150,6 +151,18 @@ impl Input {
         } else {
             Self::numbers(name, rows, column)
         }
+    }
+
+    /// A word that stands in one row only is likely to be a misspelling of another.
+    fn lone_word_note(&self) -> Option<String> {
+        let Domain::Choices { choices } = &self.decision.domain else { return None };
+        let mut counts = vec![0; choices.len()];
+        self.coordinates.iter().for_each(|&position| counts[position as usize] += 1);
+        let lone = choices.iter().zip(counts).filter(|(_, count)| *count == 1);
+        let lone: Vec<String> = lone.map(|(word, _)| word.to_string()).collect();
+        let (name, words) = (&self.decision.name, names::list(&lone));
+        (!lone.is_empty())
+            .then(|| format!("Check the spelling: `{name}` is {words} in one row only."))
     }
 
     fn numbers(name: &str, rows: &[Row], column: usize) -> Result<Self> {

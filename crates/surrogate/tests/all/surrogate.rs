@@ -225,6 +225,8 @@ fn a_faulty_file_is_refused_with_its_row_and_column() {
     for (text, expected) in cases {
         assert!(refusal(text).contains(expected), "{}", refusal(text));
     }
+    let (_, notes) = read("x,mode,cost\n1,on,2\n2,on.,3\n3,on,4\n", &[]).unwrap();
+    assert!(notes[0].contains("`mode` is `on.` in one row only"), "{notes:?}");
     assert!(read(cases[7].0, &["x"]).is_ok());
     let many: String = (0..5001).map(|row| format!("{row},1\n")).collect();
     assert!(refusal(&format!("x,cost\n{many}")).contains("at most 5000"));
