@@ -7,10 +7,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from simprove._native import report
+from simprove._native import report as native
+from simprove._plot import draw
 
 if TYPE_CHECKING:
+    from os import PathLike
+    from pathlib import Path
+
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 def real(stored: float | str | None) -> float:
@@ -46,7 +51,7 @@ class Result:
 
     def format(self) -> str:
         """The result as the command line prints it."""
-        return report.text(self._json())
+        return native.text(self._json())
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the result, as strict JSON data."""
@@ -67,10 +72,7 @@ class Result:
     def _repr_html_(self) -> str:
         from html import escape
 
-        return f"<pre>{escape(self.format())}</pre>{html_table(self._notebook_rows())}"
-
-    def _notebook_rows(self) -> list[dict[str, Any]]:
-        return self.rows()
+        return f"<pre>{escape(self.format())}</pre>{html_table(self.rows())}"
 
     def _whole(self) -> dict[str, Any]:
         """The data, with any part that is read only on demand."""
@@ -80,3 +82,30 @@ class Result:
         import json
 
         return json.dumps(self._whole())
+
+
+class ReportedResult(Result):
+    """A result that has a report. In a notebook it shows that report's answer and main figures."""
+
+    def report(self, path: str | PathLike[str]) -> Path:
+        """Writes the report as one self-contained page, and returns that page's path.
+
+        A folder, or a name without an ending, gets `report.html` and each figure as SVG. A name in
+        `.svg` gets the answer and its main figures as one picture.
+        """
+        return self._report().write(path)
+
+    @property
+    def figures(self) -> list[str]:
+        """The names of the report's figures, for `plot`."""
+        return self._report().figures()
+
+    def plot(self, figure: str | None = None, ax: Axes | None = None) -> Axes:
+        """Draws one of `figures`, by default the main one. Returns the matplotlib axes."""
+        return draw(self._report().drawing(figure), ax)
+
+    def _repr_html_(self) -> str:
+        return self._report().excerpt()
+
+    def _report(self) -> native.Report:
+        return native.Report(self._json())

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from simprove._data import Result
+from simprove._data import ReportedResult
 from simprove._job import Progress, RunOptions, _count, _watcher, job
 from simprove._native import bench as native
 from simprove._native.job import Job
@@ -18,7 +18,7 @@ from simprove.profiles import Analysis, Run
 _PROTOCOL = ("name", "best", "budget_factor", "checkpoints", "post_replications")
 
 
-class BenchmarkResult(Result):
+class BenchmarkResult(ReportedResult):
     """The certified runs of a benchmark, and their ranking."""
 
     def __init__(self, data: dict[str, Any], runs: list[Run]) -> None:

@@ -100,9 +100,6 @@ class ExperimentResult(RunsResult):
             for replication in range(self.replications)
         ]
 
-    def _notebook_rows(self) -> list[dict[str, Any]]:
-        return self.summary()
-
     def _stored(self, scenario: str | None) -> Any:
         return self._data["scenarios"][self._scenario(scenario)]
 

@@ -116,9 +116,6 @@ class OptimizationResult(RunsResult):
         """One row per design of the search: its values, its objective and its metrics."""
         return [_row(design) for design in self.history]
 
-    def _notebook_rows(self) -> list[dict[str, Any]]:
-        return [_row(design) for design in self.top(10)]
-
 
 def _row(design: Evaluation) -> dict[str, Any]:
     own = {key: design[key] for key in ("value", "std", "runs", "failures", "feasible")}

@@ -18,14 +18,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from simprove import records
-from simprove._data import real
+from simprove._data import html_table, real
 from simprove._job import Costs, Ranges, RunOptions, Scenarios, job
 from simprove._native import pareto as native
+from simprove._native import report
+from simprove._plot import draw
 from simprove.errors import ConfigError
 from simprove.model import ModelLike
 from simprove.records import ConstraintEstimate, Estimate, RunsResult, Verdict, _Record
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
@@ -159,35 +162,26 @@ class ParetoResult(RunsResult):
         """One row per design: its values, its objectives, and where it stands."""
         return [_row(design) for design in self.designs]
 
-    def plot(self, x: str | None = None, y: str | None = None, ax: Any = None) -> Any:
+    def plot(  # type: ignore[override]
+        self, x: str | None = None, y: str | None = None, ax: Axes | None = None
+    ) -> Axes:
         """Draws two objectives, by default the first two, with the front marked. Needs matplotlib.
 
         Returns the axes.
         """
-        import matplotlib.pyplot as plt
-
-        for unknown in {x, y} - {None, *self.objectives}:
-            raise ConfigError(f"unknown objective `{unknown}`\n  fix: use {[*self.objectives]}")
-        x = x or next(name for name in self.objectives if name != y)
-        y = y or next(name for name in self.objectives if name != x)
-        ax = plt.subplots()[1] if ax is None else ax
-        others = [design.objectives for design in self.designs if not design.on_front]
-        ax.scatter([d[x] for d in others], [d[y] for d in others], 14, "0.7", label="other designs")
-        front = sorted(self.front, key=lambda design: design.objectives[x])
-        means = ([design.objectives[name] for design in front] for name in (x, y))
-        xerr, yerr = ([design.half_widths.get(name, 0.0) for design in front] for name in (x, y))
-        line = "o-" if len(self.objectives) == 2 else "o"
-        ax.errorbar(*means, yerr, xerr, line, color="#0072b2", linewidth=1, label="front")
-        ax.set_xlabel(f"{x} ({self.objectives[x]})", parse_math=False)
-        ax.set_ylabel(f"{y} ({self.objectives[y]})", parse_math=False)
-        ax.legend()
-        return ax
+        if "format" in self._data:
+            return draw(report.front(self._json(), x, y), ax)
+        designs = [
+            (d.name, d.on_front, [(k, v, d.half_widths.get(k, 0)) for k, v in d.objectives.items()])
+            for d in self.designs
+        ]
+        return draw(report.front_of(list(self.objectives.items()), designs, x, y), ax)
 
     def __repr__(self) -> str:
         return self.format() if "format" in self._data else f"ParetoResult(front={self.front})"
 
-    def _notebook_rows(self) -> list[dict[str, Any]]:
-        return [_row(design) for design in self.front]
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() if "format" in self._data else html_table(self.rows())
 
 
 def _row(design: Design) -> dict[str, Any]:

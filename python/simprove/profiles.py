@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from simprove._data import Result, real
+from simprove._data import ReportedResult, real
 from simprove._native import profiles as native
 from simprove._native.profiles import StepCurve as StepCurve
 from simprove.errors import ConfigError
@@ -102,7 +102,7 @@ class BootstrapCI:
     level: float
 
 
-class Analysis(Result):
+class Analysis(ReportedResult):
     """Every profile of some runs, with bands, a ranking and notes."""
 
     @property

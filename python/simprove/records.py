@@ -6,7 +6,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from simprove._data import Result, real
+from simprove._data import ReportedResult, real
 
 Verdict: TypeAlias = Literal["feasible", "undecided", "infeasible"]
 
@@ -107,7 +107,7 @@ def row(first: dict[str, Any], **groups: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-class RunsResult(Result):
+class RunsResult(ReportedResult):
     """The result of a job that ran a model."""
 
     @property

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from simprove._data import Result, real
+from simprove._data import ReportedResult, real
 from simprove._job import Costs, RunOptions, Scenarios, Transform, goal, job
 from simprove._native import compare as native
 from simprove.model import ModelLike
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Selection(Result):
+class Selection(ReportedResult):
     """How designs were compared on fresh seeds, and what that guarantees."""
 
     def __init__(self, data: dict[str, Any]) -> None:

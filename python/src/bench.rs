@@ -141,7 +141,8 @@ fn benchmark<'py>(
     };
     let ended = py.detach(move || {
         let shard = shard.as_deref().map(parse_shard).transpose()?;
-        bench(&Suite::from_node(&keys, &supplied)?, shard, &mut options)
+        let ended = bench(&Suite::from_node(&keys, &supplied)?, shard, &mut options)?;
+        simprove_report::save_report(&ended.0, options.out.as_deref()).map(|()| ended)
     });
     let (result, runs) = raised.take_stop().map_or(ended.or_raise(), Err)?;
     Ok((to_python(py, &result)?, runs.into_iter().map(|run| Rows(run.into())).collect()))

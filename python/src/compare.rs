@@ -10,7 +10,7 @@ use crate::job::Job;
 /// The result, and for each scenario and metric the value in each replication.
 #[pyfunction]
 fn compare<'py>(py: Python<'py>, job: &Job) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>)> {
-    let (result, samples) = (job.run(py, simprove::compare)?, PyDict::new(py));
+    let (result, samples) = (job.run_with_report(py, simprove::compare)?, PyDict::new(py));
     for (name, scenario) in &result.scenarios {
         let columns = PyDict::new(py);
         scenario
@@ -24,7 +24,7 @@ fn compare<'py>(py: Python<'py>, job: &Job) -> PyResult<(Bound<'py, PyAny>, Boun
 
 #[pyfunction]
 fn select_best<'py>(py: Python<'py>, job: &Job) -> PyResult<Bound<'py, PyAny>> {
-    to_python(py, &job.run(py, simprove::select_best)?)
+    to_python(py, &job.run_with_report(py, simprove::select_best)?)
 }
 
 /// The known name that `name` stands for, or an error with the nearest.

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use serde_json::json;
 use simprove::{Goal, Options, Progress, Study, Workers};
 use simprove_core::{Failure, Metrics, Result};
+use simprove_report::{Report, save_report};
 
 use crate::convert::{arguments, metrics_to_python, to_python};
 use crate::errors::OrRaise;
@@ -79,6 +80,22 @@ impl Job {
             Some(stop) => Err(stop),
             None => result.map_err(|error| self.runnable.exception(py, error)),
         }
+    }
+
+    /// The same for a job that has a report, which is left in the folder `out` if there is one.
+    pub fn run_with_report<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Study, &mut Options) -> Result<T> + Send,
+    ) -> PyResult<T>
+    where
+        for<'a> &'a T: Into<Report>,
+    {
+        self.run(py, |study, options| {
+            let result = work(study, options)?;
+            save_report(&result, options.out.as_deref())?;
+            Ok(result)
+        })
     }
 
     fn options(&self, py: Python) -> Options {

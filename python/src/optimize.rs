@@ -17,7 +17,7 @@ use crate::job::Job;
 /// as long as the runs of a quick model, so it is left until somebody looks.
 #[pyfunction]
 fn optimize<'py>(py: Python<'py>, job: &Job) -> PyResult<(Bound<'py, PyAny>, String)> {
-    let mut result = job.run(py, simprove::optimize)?;
+    let mut result = job.run_with_report(py, simprove::optimize)?;
     let history = serde_json::to_string(&std::mem::take(&mut result.history));
     Ok((to_python(py, &result)?, history.map_err(std::io::Error::from)?))
 }

@@ -46,7 +46,7 @@ fn hypervolume(py: Python, points: Array, senses: Vec<String>, reference: Array)
 
 #[pyfunction]
 fn search<'py>(py: Python<'py>, job: &Job) -> PyResult<Bound<'py, PyAny>> {
-    to_python(py, &job.run(py, simprove::pareto)?)
+    to_python(py, &job.run_with_report(py, simprove::pareto)?)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -369,6 +369,7 @@ fn analyse<'py>(
     let analysis = interruptible(py, move |_| {
         let analysis = simprove::bench::on_threads(0, || inner::analyse(&runs, &options))?;
         out.iter().try_for_each(|out| simprove::bench::save_profile(&analysis, out))?;
+        simprove_report::save_report(&analysis, out.as_deref())?;
         Ok(analysis)
     })?;
     to_python(py, &analysis)

@@ -188,7 +188,11 @@ fn with_result(py: Python, Fitted { surrogate, result }: Fitted) -> WithResult {
 
 #[pyfunction]
 fn fit<'py>(py: Python<'py>, job: &Job) -> WithResult<'py> {
-    with_result(py, job.run(py, |study, options| simprove::fit_surrogate(study, None, options))?)
+    let fitted = job.run(py, |study, options| {
+        let fitted = simprove::fit_surrogate(study, None, options)?;
+        simprove_report::save_report(&fitted.result, options.out.as_deref()).map(|()| fitted)
+    });
+    with_result(py, fitted?)
 }
 
 #[pyfunction]

@@ -255,7 +255,8 @@ impl Assignment {
     }
 
     fn save(&self, out: PathBuf) -> PyResult<()> {
-        traffic::save(&self.0, &out).or_raise()
+        traffic::save(&self.0, &out).or_raise()?;
+        simprove_report::save_report(&self.0.result, Some(&out)).or_raise()
     }
 }
 

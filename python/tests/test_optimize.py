@@ -37,7 +37,7 @@ def test_a_tuple_is_a_range_and_a_list_is_choices():
     result = sp.optimize(lambda params, seed: 0, "value", ranges, method="random", budget=40)
     seen = {name: {design.parameters[name] for design in result.history} for name in ranges}
     assert (seen["whole"], seen["listed"], len(seen["real"])) == ({1, 2, 3}, {1, 3}, 40)
-    assert "<b>" not in result._repr_html_()
+    assert "word = <b>" not in result._repr_html_() and "&lt;b&gt;" in result._repr_html_()
 
 
 def test_a_transform_decides_the_confirmation_too():

@@ -159,10 +159,11 @@ def test_the_plot_shows_the_front_on_the_axes_it_is_given():
 
     result = sp.pareto_search(desk, SENSES, grid={"staff": [1, 2], "style": ["lean", "lavish"]})
     ax = Figure().subplots()
-    assert result.plot("service", ax=ax) is ax and ax.get_ylabel() == "cost (min)"
+    assert result.plot("service", ax=ax) is ax and ax.get_ylabel() == "cost, less is better"
     assert list(ax.lines[0].get_ydata()) == [1, 2]
     by_hand = sp.ParetoResult(SENSES, result.designs, 5)
     assert by_hand.front == result.front and by_hand.notes == []
+    assert list(by_hand.plot("service", ax=Figure().subplots()).lines[0].get_ydata()) == [1, 2]
 
 
 def test_the_example_gives_one_front_on_any_number_of_workers(tmp_path):

@@ -18,6 +18,7 @@ mod list;
 mod optimize;
 mod pareto;
 mod profile;
+mod report;
 mod run;
 mod schema;
 mod surrogate;
@@ -54,6 +55,7 @@ commands! {
     Assign: assign,
     Certify: certify,
     Fetch: fetch,
+    Report: report,
     List: list,
     Schema: schema,
     Completions: completions,

@@ -41,6 +41,12 @@ pub fn interval(estimate: &Estimate) -> String {
     }
 }
 
+/// A value with the ends of its interval: "12,345 (12,294 to 12,401)".
+pub fn between(value: f64, [low, high]: [f64; 2]) -> String {
+    let [value, from, to] = [value, low, high].map(|number| within(number, (high - low) / 2.0));
+    format!("{value} ({from} to {to})")
+}
+
 /// The mean and the distance to the farther end of its interval: "12,345 ± 56".
 pub fn with_margin(estimate: &Estimate) -> String {
     let margin = estimate.margin();

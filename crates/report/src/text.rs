@@ -23,6 +23,7 @@ pub use page::{Page, Table};
 pub use pareto::pareto;
 pub use run::run;
 pub use surrogate::surrogate;
+pub(crate) use traffic::{aim, named_scores};
 pub use traffic::{assign, certify, fetched};
 
 /// The text for the JSON of any result.

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from simprove._data import Result, real
+from simprove._data import ReportedResult, real
 from simprove._native import traffic as native
 from simprove.errors import ConfigError
 from simprove.traffic.network import FilePath, Network, ScenarioOptions, scenario
@@ -33,7 +33,7 @@ _COLUMNS = (
 )
 
 
-class Certificate(Result):
+class Certificate(ReportedResult):
     """The score of some flows. Gaps of flows that are not `feasible` are NaN, and `reason` says why.
 
     A column that does not apply is `None`. Each can also be read as `certificate["tstt"]`.

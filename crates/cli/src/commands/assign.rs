@@ -7,6 +7,7 @@ use simprove::core::Place;
 use simprove::core::text::readable;
 use simprove::traffic::{self, AssignOptions, Factors, RouteChoice, Scenario, Solver, Workers};
 use simprove::{Result, folder};
+use simprove_report::save_report;
 
 use crate::job::Compute;
 use crate::output::Output;
@@ -93,7 +94,7 @@ pub struct Arguments {
     /// Write each path in use with its flow, as CSV
     #[arg(long, value_name = "FILE")]
     paths: Option<PathBuf>,
-    /// Keep the result and the flows in this folder
+    /// Keep the result, the flows and a report in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -128,6 +129,7 @@ impl Arguments {
         self.flows.map(|path| found.write_flows(&path)).transpose()?;
         self.zone_costs.map(|path| found.write_zone_costs(&path)).transpose()?;
         self.out.as_deref().map(|out| traffic::save(&found, out)).transpose()?;
+        save_report(&found.result, self.out.as_deref())?;
         self.paths.map(|path| found.write_paths(&path)).transpose()?;
         output.print(&found.result, || simprove_report::text::assign(&found.result))?;
         self.out.inspect(|out| output.remark(&format!("\nResults are in {}", out.display())));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use simprove::bench::{Suite, Supplied, bench, parse_shard};
 use simprove::core::document::{Content, Node};
 use simprove::{Result, json};
+use simprove_report::save_report;
 
 use crate::job::{Compute, Saving};
 use crate::output::Output;
@@ -60,6 +61,7 @@ impl Arguments {
         let source = self.suite.as_deref().unwrap_or(Path::new("bench"));
         self.saving.in_folder(source, &self.compute, output, |mut options| {
             let (result, _) = bench(&suite, shard, &mut options)?;
+            save_report(&result, options.out.as_deref())?;
             output.print(&result, || simprove_report::text::bench(&result))
         })
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use simprove::{MAX_RUNS, Result, Study};
+use simprove_report::save_report;
 
 use crate::job::{Compute, Saving};
 use crate::output::Output;
@@ -29,8 +30,9 @@ impl Arguments {
         let mut study = self.compute.seeded(Study::open(&self.study.to_string_lossy())?);
         let replications = self.replications.map(|count| count as usize);
         study.settings.replications = replications.or(study.settings.replications);
-        self.saving.in_folder(&self.study, &self.compute, output, |options| {
-            let result = simprove::compare(&study, &mut { options })?;
+        self.saving.in_folder(&self.study, &self.compute, output, |mut options| {
+            let result = simprove::compare(&study, &mut options)?;
+            save_report(&result, options.out.as_deref())?;
             output.print(&result, || simprove_report::text::compare(&result))
         })
     }

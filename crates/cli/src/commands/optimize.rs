@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use simprove::{Error, MAX_RUNS, Method, Result, Study};
+use simprove_report::save_report;
 
 use crate::job::{Compute, Saving};
 use crate::output::Output;
@@ -44,8 +45,9 @@ impl Arguments {
                 "note: the search keeps {batch} workers busy; raise `batch` in the study for more"
             ));
         }
-        self.saving.in_folder(&self.study, &self.compute, output, |options| {
-            let result = simprove::optimize(&study, &mut { options })?;
+        self.saving.in_folder(&self.study, &self.compute, output, |mut options| {
+            let result = simprove::optimize(&study, &mut options)?;
+            save_report(&result, options.out.as_deref())?;
             output.print(&result, || simprove_report::text::optimize(&result))?;
             if result.interrupted { Err(Error::interrupted()) } else { Ok(()) }
         })

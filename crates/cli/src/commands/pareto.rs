@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use simprove::{MAX_RUNS, Result, Study};
+use simprove_report::save_report;
 
 use crate::job::{Compute, Saving};
 use crate::output::Output;
@@ -30,8 +31,9 @@ impl Arguments {
         if let Some(runs) = self.runs {
             (study.runs, study.settings.budget) = (Some(runs as usize), None);
         }
-        self.saving.in_folder(&self.study, &self.compute, output, |options| {
-            let result = simprove::pareto(&study, &mut { options })?;
+        self.saving.in_folder(&self.study, &self.compute, output, |mut options| {
+            let result = simprove::pareto(&study, &mut options)?;
+            save_report(&result, options.out.as_deref())?;
             output.print(&result, || simprove_report::text::pareto(&result))
         })
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use simprove::bench::profiles::run::Columns;
 use simprove::bench::profiles::{Measure, Options, QuantileMethod, WorkUnit};
 use simprove::{Result, folder};
+use simprove_report::save_report;
 
 use crate::job::Compute;
 use crate::output::Output;
@@ -91,6 +92,7 @@ impl Arguments {
         let out =
             self.out.map_or_else(|| folder::create_numbered("results".as_ref(), "profile"), Ok)?;
         simprove::bench::save_profile(&analysis, &out)?;
+        save_report(&analysis, Some(&out))?;
         output.print(&analysis, || simprove_report::text::profile(&analysis))?;
         output.remark(&format!("\nResults are in {}", out.display()));
         Ok(())

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use simprove::core::Place;
 use simprove::{Fitted, PastRuns, Result, Study};
+use simprove_report::save_report;
 
 use crate::job::{Compute, Saving};
 use crate::output::Output;
@@ -60,6 +61,7 @@ impl Arguments {
             } else {
                 simprove::load_surrogate(path, predict, &options)?
             };
+            save_report(&result, options.out.as_deref())?;
             output.print(&result, || simprove_report::text::surrogate(&result))
         })
     }

@@ -1,4 +1,5 @@
 //! The tests of the command line, as one program.
 
+mod reports;
 mod studies;
 mod support;

@@ -13,11 +13,7 @@ const BUSIEST: usize = 5;
 pub fn assign(result: &AssignResult) -> String {
     let mut page = Page::default();
     page.block(&heading(&result.scenario));
-    let aim = match result.paradigm {
-        Paradigm::Heuristic | Paradigm::StaticUe => "user equilibrium",
-        Paradigm::StaticSo => "system optimum",
-        Paradigm::Sue => "stochastic user equilibrium",
-    };
+    let aim = aim(result.paradigm);
     page.block(&format!(
         "{} {aim} after {} of {} ({} s)",
         if result.converged { "Certified" } else { "Short of the" },
@@ -82,7 +78,25 @@ fn heading(scenario: &Description) -> String {
     format!("{name}: {zones}, {links}, {} trips{factors}", plain(*trips))
 }
 
+/// What a solver of this kind seeks.
+pub(crate) fn aim(paradigm: Paradigm) -> &'static str {
+    match paradigm {
+        Paradigm::Heuristic | Paradigm::StaticUe => "user equilibrium",
+        Paradigm::StaticSo => "system optimum",
+        Paradigm::Sue => "stochastic user equilibrium",
+    }
+}
+
 fn scores(certificate: &Certificate) -> Table {
+    let mut table = Table::new(["", "value"]);
+    for (name, value) in named_scores(certificate) {
+        table.row([name, &value]);
+    }
+    table
+}
+
+/// The scores that a certificate has, each with its name.
+pub(crate) fn named_scores(certificate: &Certificate) -> Vec<(&'static str, String)> {
     let bound = certificate.beckmann_bound;
     let rows = [
         ("gap to the system optimum", certificate.so_relative_gap, 3),
@@ -103,11 +117,8 @@ fn scores(certificate: &Certificate) -> Table {
         ("slack of that bound", bound.map(|bound| bound.slack), 2),
         ("total cost (TSTT)", Some(certificate.tstt), 10),
     ];
-    let mut table = Table::new(["", "value"]);
-    for (name, value, digits) in rows {
-        if let Some(value) = value.filter(|value| !value.is_nan()) {
-            table.row([name, &readable(value, digits)]);
-        }
-    }
-    table
+    let known = |(name, value, digits): (_, Option<f64>, _)| {
+        Some((name, readable(value.filter(|value| !value.is_nan())?, digits)))
+    };
+    rows.into_iter().filter_map(known).collect()
 }

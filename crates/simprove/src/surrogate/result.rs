@@ -11,9 +11,6 @@ use simprove_surrogate::{Accuracy, Forecast, Sensitivity, Surrogate};
 
 use crate::{Stored, Tally};
 
-/// Below this leave-one-out R², predictions are not to be relied on.
-const LEAST_R2: f64 = 0.8;
-
 /// The check of a surrogate, the ranking of its inputs, and its predictions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SurrogateResult {
@@ -54,6 +51,9 @@ pub struct PointForecast {
 }
 
 impl SurrogateResult {
+    /// Below this leave-one-out R², predictions are not to be relied on.
+    pub const LEAST_R2: f64 = 0.8;
+
     pub(super) fn new(
         surrogate: &Surrogate,
         points: Option<&[f64]>,
@@ -90,7 +90,7 @@ impl SurrogateResult {
     }
 
     fn add_notes(&mut self, surrogate: &Surrogate) {
-        for (output, accuracy) in self.accuracy.iter().filter(|pair| pair.1.r2 < LEAST_R2) {
+        for (output, accuracy) in self.accuracy.iter().filter(|pair| pair.1.r2 < Self::LEAST_R2) {
             self.notes.push(format!(
                 "`{output}` is predicted poorly (R² {}): add designs or replications before relying \
                  on it or on its ranking of inputs.",
