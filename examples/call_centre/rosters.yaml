@@ -2,9 +2,9 @@
 model: call_centre.yaml
 
 scenarios:                       # the first is the baseline
-  today: {night: 4, day: 12, evening: 8}
-  busy_day: {night: 4, day: 14, evening: 8}
-  busy_evening: {night: 4, day: 13, evening: 9}
+  today: {night: 7, day: 13, evening: 12}
+  lean_night: {night: 4, day: 14, evening: 11}
+  lean_evening: {night: 6, day: 14, evening: 9}
 
 costs:
   - {resource: agent, per_capacity_time: 0.5}

@@ -20,5 +20,5 @@ constraints:
   - resource.agent.wait.p95 <= 2                # on average over days
   - P(sink.abandoned > 60) <= 0.1               # on at most one day in ten
 
-start: {night: 4, day: 12, evening: 8}          # today's roster
+start: {night: 7, day: 13, evening: 12}         # today's roster
 runs: 2000
