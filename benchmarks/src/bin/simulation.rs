@@ -13,20 +13,20 @@ use simprove_sim::{Flowchart, builtin};
 
 /// The queue of `mm1.yaml` as two processes and a store.
 fn store_queue(sim: &Simulation, _: &Parameters) -> Result<()> {
-    let (gap, service) = (Distribution::exponential(1.0 / 0.9)?, Distribution::exponential(1.0)?);
-    let (mut arrivals, mut services) = (sim.stream("arrivals"), sim.stream("services"));
+    let mut gaps = sim.draws("arrivals", Distribution::exponential(1.0 / 0.9)?);
+    let mut services = sim.draws("services", Distribution::exponential(1.0)?);
     let (queue, times) = (&sim.store("queue", None), sim.tally("time_in_system"));
     sim.run(Some(1_111_111.0), 0.0, |processes| {
         processes.spawn(async move {
             loop {
-                sim.hold(gap.sample(&mut arrivals)).await;
+                sim.hold(gaps.draw()).await;
                 queue.put(sim.now()).await;
             }
         });
         processes.spawn(async move {
             loop {
                 let arrived = queue.get().await;
-                sim.hold(service.sample(&mut services)).await;
+                sim.hold(services.draw()).await;
                 times.observe(sim.now() - arrived);
             }
         });

@@ -37,9 +37,11 @@ use std::rc::Rc;
 
 use std::task::{Context, Poll, Waker};
 
+use simprove_core::distribution::Distribution;
 use simprove_core::random::Stream;
 use simprove_core::{Error, Result};
 
+use crate::Draws;
 use crate::kernel::{self, Kernel, NONE, Rank, TaskId, Wake};
 pub use instruments::{Counter, Entities, Entity, Level, Tally};
 pub use model::ProcessModel;
@@ -135,20 +137,15 @@ impl Simulation {
         Stream::new(self.seed, name)
     }
 
+    /// Draws of a distribution from the stream of this name.
+    pub fn draws(&self, name: &str, distribution: Distribution) -> Draws {
+        Draws::new(distribution, self.stream(name))
+    }
+
     /// Lets `duration` pass. A negative one counts as 0, and an infinite one never ends.
     #[inline]
     pub fn hold(&self, duration: f64) -> impl Future<Output = ()> {
-        let mut begun = false;
-        poll_fn(move |_| self.poll_wait(&mut begun, || self.begin_hold(duration)))
-    }
-
-    #[inline(never)]
-    fn begin_hold(&self, duration: f64) {
-        self.suspend(|kernel, task| {
-            if self.is_span(duration) {
-                kernel.wake_after(task, duration, Rank::Hold);
-            }
-        });
+        Hold { sim: self, duration, begun: false }
     }
 
     /// Waits until `time`, unless it has come.
@@ -219,7 +216,7 @@ impl Simulation {
                 self.kernel.borrow().check_limits(self.board.borrow().kept())?;
                 continue;
             }
-            if !run.newborn.borrow().is_empty() {
+            if wake == Wake::Called && !run.newborn.borrow().is_empty() {
                 let mut newborn = run.newborn.borrow_mut();
                 newborn.drain(..).for_each(|(task, new)| kernel::put(all, task, Some(new)));
             }
@@ -246,19 +243,18 @@ impl Simulation {
     fn wait(&self, arrange: impl Fn(&mut Kernel, TaskId)) -> impl Future<Output = Wake> {
         let mut begun = false;
         poll_fn(move |_| {
-            self.poll_wait(&mut begun, || self.suspend(&arrange)).map(|()| self.wake.get())
+            if std::mem::replace(&mut begun, true) {
+                return self.resumed().map(|()| self.wake.get());
+            }
+            self.suspend(&arrange);
+            Poll::Pending
         })
     }
 
-    /// The first poll of a wait begins it. It is over once the process is running again.
+    /// A wait that has begun is over once the process is running again.
     #[inline(always)]
-    fn poll_wait(&self, begun: &mut bool, begin: impl FnOnce()) -> Poll<()> {
-        if !std::mem::replace(begun, true) {
-            begin();
-        } else if self.running.get() != NONE {
-            return Poll::Ready(());
-        }
-        Poll::Pending
+    fn resumed(&self) -> Poll<()> {
+        if self.running.get() == NONE { Poll::Pending } else { Poll::Ready(()) }
     }
 
     #[inline(always)]
@@ -287,6 +283,31 @@ impl Simulation {
     #[cold]
     fn fail(&self, error: Error) {
         self.failure.borrow_mut().get_or_insert(error);
+    }
+}
+
+/// The commonest wait, as a future of its own so that all of it is inlined into the process.
+struct Hold<'a> {
+    sim: &'a Simulation,
+    duration: f64,
+    begun: bool,
+}
+
+impl Future for Hold<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
+        let Self { sim, duration, .. } = *self;
+        if std::mem::replace(&mut self.begun, true) {
+            return sim.resumed();
+        }
+        if duration < f64::INFINITY {
+            sim.suspend(|kernel, task| kernel.wake_after(task, duration, Rank::Hold));
+        } else {
+            sim.suspend(|_, _| _ = sim.is_span(duration));
+        }
+        Poll::Pending
     }
 }
 

@@ -37,6 +37,7 @@ const KEYS: &[&str] = &[
     "time_unit",
     "duration",
     "warmup",
+    "starts_empty",
     "parameters",
     "resources",
     "sources",

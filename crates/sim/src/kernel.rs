@@ -267,8 +267,9 @@ impl Kernel {
             let limit = format!("{} entities at once", readable(MAX_PRESENT as f64, 1));
             (limit, "look for arrivals that never pause, or a queue that is hardly served")
         } else if self.events > MAX_EVENTS {
-            let fix = "shorten the run, or look for a loop in which little or no time passes";
-            (counted(MAX_EVENTS as usize, "event"), fix)
+            return Err(
+                too_many_events("passed").context(format!("at time {}", readable(self.now, 6)))
+            );
         } else if kept > MAX_OBSERVATIONS {
             let limit = format!("{} kept for quantiles", counted(MAX_OBSERVATIONS, "observation"));
             (limit, "shorten the run, or ask only for metrics such as means and totals")
@@ -378,14 +379,24 @@ impl Kernel {
             state.waiting.add(self.now, -1);
             state.occupy(self.now, units.into());
             state.waits.observe(self.now - since);
+            let exhausted = state.free == 0;
             if work.is_nan() {
                 self.call(task);
             } else {
                 self.cancel_timer(task);
                 self.start_work(task, pool, units, work);
             }
+            if exhausted {
+                return;
+            }
         }
     }
+}
+
+/// The error for a run that `passes` the limit on events, in the tense that suits.
+pub(crate) fn too_many_events(passes: &str) -> Error {
+    Error::input(format!("the run {passes} the limit of {}", counted(MAX_EVENTS as usize, "event")))
+        .fix("shorten the run, or look for a loop that is hardly ever left or takes no time")
 }
 
 /// Puts `item` at `index`, which is at most one past the end.

@@ -176,14 +176,16 @@ fn date(text: &str) -> Option<Date> {
     while let Some(start) = rest.find(char::is_alphanumeric) {
         rest = &rest[start..];
         if let Some((number, length, after)) = digits(rest) {
-            *numbers.get_mut(count)? = (number, length);
+            // Three digits are a number's thousands.
+            *numbers.get_mut(count).filter(|_| length != 3)? = (number, length);
             (count, rest) = (count + 1, after);
             continue;
         }
         let (word, after) =
             rest.split_at(rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len()));
         // Other words are weekdays, which come first, and the likes of "th", "at" and "T".
-        if word.is_empty() {
+        // An "e" is a number's exponent.
+        if word.is_empty() || word.eq_ignore_ascii_case("e") {
             return None;
         } else if word.len() > 2 {
             let word = word.to_lowercase();

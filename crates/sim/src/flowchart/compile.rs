@@ -60,6 +60,7 @@ pub fn compile(flow: &Node, values: &Parameters, columns: &Columns) -> Result<Pl
     };
     fields.read("duration", |_| compiler.duration(&section("duration")?))?;
     fields.read("warmup", |_| compiler.warmup(&section("warmup")?))?;
+    compiler.plan.starts_empty = fields.read("starts_empty", Node::flag)?.unwrap_or(false);
     compiler.sinks(few(section("sinks")?.one_or_many(), flow)?, stations)?;
     for entry in resources {
         compiler.resource(entry).map_err(|error| error.at(&entry.place))?;
@@ -135,7 +136,7 @@ impl Compiler<'_> {
 
     fn resource_plan(&self, fields: &Fields) -> Result<ResourcePlan> {
         let capacity = fields.read("capacity", |node| count(node, 0))?;
-        let period = period(fields, "schedule")?;
+        let period = period(fields, "schedule", self.plan.duration)?;
         let schedule = fields.read("schedule", |node| {
             let mut rows = rows(node, "[time, capacity]", |units| Ok(count(units, 0)?.into()))?;
             if rows.iter().all(|row| row.0 > 0.0) {
@@ -164,7 +165,7 @@ impl Compiler<'_> {
             return Err(node.error(format!("two sources are called `{name}`")).fix(fix));
         }
         let entity = fields.read("entity", Node::text)?.unwrap_or_else(|| name.clone());
-        let period = period(&fields, "rate_table")?;
+        let period = period(&fields, "rate_table", self.plan.duration)?;
         let arrivals = match fields.one_of(&["interarrival", "rate", "rate_table"])? {
             ("interarrival", gap) => Arrivals::Gaps(self.span(gap)?),
             ("rate", rate) => {
@@ -364,8 +365,11 @@ fn below_zero(node: &Node, what: &str, number: f64) -> simprove_core::Error {
     node.error(format!("{what} cannot be negative, but this is {number}")).fix("make it 0 or more")
 }
 
-fn period(fields: &Fields, table: &str) -> Result<Option<f64>> {
+fn period(fields: &Fields, table: &str, duration: Option<f64>) -> Result<Option<f64>> {
     fields.read("period", |period| match fields.get(table) {
+        Some(_) if duration.unwrap_or(1.0) / period.positive()? > MAX_EVENTS as f64 => Err(period
+            .error(format!("the table would repeat over {} times", readable(MAX_EVENTS as f64, 1)))
+            .fix("check that `period` and `duration` use one unit of time")),
         Some(_) => period.positive(),
         None => {
             Err(period.error(format!("`period` needs a `{table}`")).fix("add one, or remove it"))

@@ -18,6 +18,8 @@ pub struct Plan {
     pub place: Place,
     pub duration: Option<f64>,
     pub warmup: f64,
+    /// Whether the real process does, so that it needs no warm-up.
+    pub starts_empty: bool,
     pub resources: Vec<Resource>,
     pub sources: Vec<Source>,
     pub stations: Vec<Station>,

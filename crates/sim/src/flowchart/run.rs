@@ -4,14 +4,19 @@
 //! its number there, what the number is for and the lap, so no design can shift them.
 
 use simprove_core::Result;
-use simprove_core::distribution::standard_exponential;
-use simprove_core::random::{GOLDEN_GAMMA, Stream, StreamKey, mix};
+use simprove_core::distribution::Distribution;
+use simprove_core::random::{GOLDEN_GAMMA, StreamKey, mix};
 
+use super::load::Loads;
 use super::metrics::Metric;
 use super::plan::{ABANDONED, Arrivals, BALKED, Batch, Draw, Lap, Next, Plan, Request, Target};
 use crate::kernel::{self, Kernel, NONE, Rank, TaskId, WaitNeeds, Wake};
 use crate::statistics::{Needs, Population, PopulationMetric, Tally};
 use crate::timetable::Position;
+use crate::{Draws, MAX_EVENTS};
+
+/// The events after which a run asks whether it can end within the limit.
+const FORECAST_AFTER: u64 = 4_000_000;
 
 /// How a step ended. Of several branches, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +74,8 @@ impl Token {
 
 #[derive(Debug)]
 struct Sender {
-    gaps: Stream,
+    /// Under a rate table, they are in arrivals expected rather than in time.
+    gaps: Draws,
     identities: u64,
     left: u64,
     position: Position,
@@ -113,6 +119,7 @@ pub struct Run {
     tokens: Vec<Token>,
     senders: Vec<Sender>,
     gates: Vec<Gate>,
+    forecast_made: bool,
 }
 
 impl Run {
@@ -134,7 +141,7 @@ impl Run {
     }
 
     pub fn simulate(&mut self, plan: &Plan, seed: u64) -> Result<()> {
-        self.start(plan, seed);
+        self.start(plan, seed)?;
         while let Some((task, wake)) = self.kernel.next() {
             match wake {
                 Wake::Due(Rank::Arrival) => self.arrive(plan, task as usize),
@@ -143,17 +150,31 @@ impl Run {
                 Wake::Due(_) => self.close_batch(plan, task),
                 Wake::Called => self.leave(plan, task),
                 Wake::GaveUp => self.end_step(plan, task, Fate::Abandoned),
-                Wake::Checkpoint => {
-                    let kept = self.populations.iter().map(|it| it.times.kept()).sum();
-                    self.kernel.check_limits(kept)?;
-                }
+                Wake::Checkpoint => self.check_limits(plan)?,
             }
         }
         self.finish();
         Ok(())
     }
 
-    fn start(&mut self, plan: &Plan, seed: u64) {
+    #[cold]
+    fn check_limits(&mut self, plan: &Plan) -> Result<()> {
+        self.kernel.check_limits(self.populations.iter().map(|it| it.times.kept()).sum())?;
+        // A crowded run would take a minute to reach the limit on events, so it ends as soon as
+        // both its pace so far and the traffic equations put it far beyond.
+        let (events, far) = (self.kernel.events(), 2.0 * MAX_EVENTS as f64);
+        if events < FORECAST_AFTER || std::mem::replace(&mut self.forecast_made, true) {
+            return Ok(());
+        }
+        let by_pace =
+            plan.duration.map_or(f64::INFINITY, |end| events as f64 * end / self.kernel.now());
+        if by_pace > far && Loads::of(plan).visits.iter().sum::<f64>() > far {
+            return Err(kernel::too_many_events("would pass"));
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, plan: &Plan, seed: u64) -> Result<()> {
         self.kernel.restart();
         self.kernel.stop_at(plan.duration.unwrap_or(f64::MAX));
         for (resource, &needs) in plan.resources.iter().zip(&self.wait_needs) {
@@ -161,12 +182,17 @@ impl Run {
         }
         self.restart_statistics(plan);
         refill(&mut self.gates, plan.stations.len());
+        self.forecast_made = false;
         self.tokens.clear();
         self.senders.clear();
         // The sources are the first tasks, so a source's task is its index.
         for (index, source) in plan.sources.iter().enumerate() {
-            let mut gaps = source.key.stream(seed);
-            let (identities, left) = (gaps.bits(), source.limit.unwrap_or(u64::MAX));
+            let mut stream = source.key.stream(seed);
+            let (identities, left) = (stream.bits(), source.limit.unwrap_or(u64::MAX));
+            let gaps = match &source.arrivals {
+                Arrivals::Gaps(gap) => Draws::new(gap.clone(), stream),
+                Arrivals::Rates(_) => Draws::new(Distribution::exponential(1.0)?, stream),
+            };
             self.senders.push(Sender { gaps, identities, left, position: Position::default() });
             self.spawn(Token::NOBODY);
             self.await_arrival(plan, index);
@@ -175,6 +201,7 @@ impl Run {
             let task = self.spawn(Token::NOBODY);
             self.kernel.wake_at(task, plan.warmup, Rank::WarmUp);
         }
+        Ok(())
     }
 
     #[cold]
@@ -215,12 +242,10 @@ impl Run {
     #[inline(always)]
     fn await_arrival(&mut self, plan: &Plan, source: usize) {
         let (sender, now) = (&mut self.senders[source], self.kernel.now());
-        let bits = sender.gaps.bits();
+        let gap = sender.gaps.draw();
         let time = match &plan.sources[source].arrivals {
-            Arrivals::Gaps(gap) => now + gap.at(bits),
-            Arrivals::Rates(rates) => {
-                rates.reach(&mut sender.position, now, standard_exponential(bits))
-            }
+            Arrivals::Gaps(_) => now + gap,
+            Arrivals::Rates(rates) => rates.reach(&mut sender.position, now, gap),
         };
         if sender.left > 0 && time < f64::INFINITY {
             sender.left -= 1;

@@ -63,6 +63,9 @@ fn meaning(key: &str) -> (Value, &'static str) {
         "time_unit" => (text, "The unit shown beside times, such as min"),
         "duration" => (amount, "When the run ends, the warm-up included"),
         "warmup" => (amount, "When the statistics restart"),
+        "starts_empty" => {
+            (json!({"type": "boolean"}), "The real process does, so it needs no warm-up")
+        }
         "parameters" => {
             let other = json!({"not": {"type": "object", "required": ["default"]}});
             (

@@ -4,7 +4,7 @@ use simprove_core::names;
 use simprove_core::text::readable;
 
 use super::load::{Load, Loads};
-use super::plan::{Plan, Request, Step, Target};
+use super::plan::{Plan, Request, Station, Step, Target};
 use crate::Discipline;
 
 /// An empty start is worth a warning if it lowers the means by about this share.
@@ -75,13 +75,13 @@ fn overload(plan: &Plan, loads: &Loads, resource: usize, users: &Users) -> Optio
 /// for a time of (residual service) / (units · (1 − load)²): Whitt (1989), "Planning queueing
 /// simulations". The stations also take the time of one passage to fill.
 fn short_warm_up(plan: &Plan, loads: &Loads, users: &[Vec<(&Step, &Request)>]) -> Option<String> {
-    let duration = plan.duration?;
+    let duration = plan.duration.filter(|_| !plan.starts_empty)?;
     let lag = |load: &Load| load.residual / load.needed / load.units / (1.0 - load.share()).powi(2);
     let settling = loads.resources.iter().zip(users).filter(|(load, users)| {
         load.share() > 0.0 && load.share() <= 1.0 - 1e-6 && !users.iter().any(|it| it.1.can_lose())
     });
     let queue = settling.map(|(load, _)| lag(load)).fold(0.0, f64::max);
-    let time_at = |(station, visits): (&super::plan::Station, &f64)| {
+    let time_at = |(station, visits): (&Station, &f64)| {
         let steps = plan.steps[station.steps.clone()].iter();
         visits * steps.map(|it| it.duration.distribution.mean_duration()).fold(0.0, f64::max)
     };
@@ -93,7 +93,8 @@ fn short_warm_up(plan: &Plan, loads: &Loads, users: &[Vec<(&Step, &Request)>]) -
         let longer = if 4.0 * lag > duration / 3.0 { ", and a longer `duration`" } else { "" };
         format!(
             "the warm-up of {now} is too short for the queues to settle, so waits will come out too \
-             low. Unless the real process starts empty too, use a `warmup` of about {needed}{longer}."
+             low. Use a `warmup` of about {needed}{longer}; or, if the real process opens empty \
+             too, add `starts_empty: true`."
         )
     })
 }

@@ -37,10 +37,17 @@ impl Calendar {
     /// Adds a key, and returns its slot.
     #[inline(always)]
     pub fn insert(&mut self, key: Key) -> u32 {
-        let slot = match std::mem::replace(&mut self.stale, NONE) {
-            NONE => self.vacant.pop().unwrap_or_else(|| self.grow()),
-            stale => stale,
-        };
+        let slot = std::mem::replace(&mut self.stale, NONE);
+        if slot == NONE {
+            return self.insert_apart(key);
+        }
+        self.replay(slot, key);
+        slot
+    }
+
+    #[inline(never)]
+    fn insert_apart(&mut self, key: Key) -> u32 {
+        let slot = self.vacant.pop().unwrap_or_else(|| self.grow());
         self.replay(slot, key);
         slot
     }

@@ -251,7 +251,7 @@ impl Pool {
     }
 
     /// Whether such a request would be granted at once.
-    #[inline]
+    #[inline(always)]
     pub fn can_start(&mut self, units: u32, priority: f64) -> bool {
         self.free >= units.into() && self.queue.would_lead(priority) && self.paused.is_empty()
     }

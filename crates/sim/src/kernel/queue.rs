@@ -79,8 +79,14 @@ impl Queue {
     /// Makes two tasks neighbours; `NONE` stands for an end of the line.
     #[inline(always)]
     fn link(&mut self, tasks: &mut [Task], before: TaskId, after: TaskId) {
-        *tasks.get_mut(before as usize).map_or(&mut self.head, |it| &mut it.next) = after;
-        *tasks.get_mut(after as usize).map_or(&mut self.tail, |it| &mut it.place) = before;
+        match before {
+            NONE => self.head = after,
+            _ => tasks[before as usize].next = after,
+        }
+        match after {
+            NONE => self.tail = before,
+            _ => tasks[after as usize].place = before,
+        }
     }
 
     #[inline(always)]

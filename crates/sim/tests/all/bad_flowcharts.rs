@@ -51,6 +51,7 @@ fn mistakes_are_named_with_their_line() {
         ("rate: 0.5", "rate_table: [[5, 1]]", 7, "add a row for time 0"),
         ("rate: 0.5", "rate_table: [[0, 1], [9, 2]], period: 9", 7, "outside the period"),
         ("rate: 0.5", "rate_table: {file: absent.csv}", 7, "no file `absent.csv`"),
+        ("rate: 0.5", "rate_table: [[0, 1]], period: 1e-13", 7, "would repeat over"),
         ("resource: clerk", "resource: clerks", 9, "did you mean `clerk`"),
         ("service: 3", "service: -3", 9, "cannot be negative"),
         ("service: 3", "service: {distribution: gama}", 9, "did you mean `gamma`"),
@@ -89,4 +90,14 @@ fn a_crowd_beyond_the_limit_is_refused() {
     let error = runs(&model, &[], 1).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::BadInput);
     assert!(error.to_string().contains("limit of 2,000,000 entities at once"), "{error}");
+}
+
+#[test]
+fn a_run_that_cannot_end_within_the_limit_on_events_is_refused_early() {
+    let model = parse(
+        "flow: {duration: 1e7, sources: [{rate: 1, limit: 200000, next: s}],
+           stations: {s: {delay: 1, next: {s: 0.999999, exit: rest}}}}",
+    );
+    let error = runs(&model.unwrap(), &[], 1).unwrap_err().to_string();
+    assert!(error.contains("would pass the limit of 200,000,000 events"), "{error}");
 }

@@ -181,6 +181,14 @@ fn durations_come_from_clocks_and_from_pairs_of_times() {
 }
 
 #[test]
+fn numbers_in_three_parts_are_no_dates() {
+    for (written, value) in [("1.6e+00", 1.6), ("1.012,50", 1012.5)] {
+        let fit = of_text(&format!("x;y\n{}", format!("{written};a\n").repeat(5)), json!({}));
+        assert_eq!(fit.unwrap().spec["value"], value);
+    }
+}
+
+#[test]
 fn closed_days_and_a_late_start_do_not_lower_the_rates() {
     // One a minute from 08:00 to 16:00; the log starts at noon and skips a weekend.
     let mut text = String::from("arrived\n");

@@ -4,7 +4,8 @@
 flow:
   name: clinic
   time_unit: min
-  duration: 600                  # one run is one day of ten hours
+  duration: 600                  # one run is one day of ten hours,
+  starts_empty: true             # and nobody is waiting when it opens: no warm-up
 
   # What a study may change. `$nurses` below stands for the value of `nurses`.
   parameters:
