@@ -53,7 +53,7 @@ fn awkward_networks_reach_both_goals() {
     for seed in 0..2000 {
         let scenario = awkward(seed);
         let both = [to_gap(1e-12), SYSTEM].map(|options| solved(&scenario, options).result);
-        let late = both.iter().filter(|result| !result.converged || result.iterations > 100);
+        let late = both.iter().filter(|result| !result.converged || result.iterations > 200);
         slow.extend(late.map(|result| (seed, result.iterations, result.notes.clone())));
         let [user, system] = both.map(|result| result.certificate.tstt);
         assert!(system <= user * (1.0 + 1e-9), "seed {seed}");

@@ -91,8 +91,9 @@ fn link_changes(swaps: &[Swap], amounts: &[f64], links: usize) -> Vec<f64> {
 pub(super) fn clear(swaps: &mut [Swap], roads: &mut Roads, gap: f64, excess: f64) {
     let far = gap > NEAR;
     let enough = excess * if far { 0.1 } else { 0.01 };
+    let mut steep = Vec::new();
     for _ in 0..ROUNDS {
-        let stepped = if far { None } else { newton_step(swaps, roads, enough) };
+        let stepped = if far { None } else { newton_step(swaps, roads, &mut steep, enough) };
         if stepped.unwrap_or_else(|| take_turns(swaps, roads)) < enough {
             break;
         }
@@ -115,9 +116,17 @@ fn take_turns(swaps: &mut [Swap], roads: &mut Roads) -> f64 {
 
 /// Moves towards the equilibrium of linear costs, and returns the excess that it started with.
 /// If the true costs rise much faster than the linear ones, it stops short and returns `None`.
-fn newton_step(swaps: &mut [Swap], roads: &mut Roads, enough: f64) -> Option<f64> {
+/// The slopes that they showed then join `steep`, and count in later steps.
+fn newton_step(
+    swaps: &mut [Swap],
+    roads: &mut Roads,
+    steep: &mut Vec<(usize, f64)>,
+    enough: f64,
+) -> Option<f64> {
     let before: Vec<f64> = swaps.iter().map(|swap| swap.moved).collect();
-    let found = Linear { costs: roads.costs.clone(), slopes: &roads.slopes }.solve(swaps, enough);
+    let mut slopes = roads.slopes.clone();
+    steep.iter().for_each(|&(link, slope)| slopes[link] = slope.max(slopes[link]));
+    let found = Linear { costs: roads.costs.clone(), slopes: &slopes }.solve(swaps, enough);
     let amounts: Vec<f64> = swaps.iter().zip(&before).map(|(swap, old)| swap.moved - old).collect();
     let changes = link_changes(swaps, &amounts, roads.costs.len());
     let changed: Vec<(usize, f64, f64)> = (changes.iter().zip(&roads.flows).enumerate())
@@ -139,6 +148,10 @@ fn newton_step(swaps: &mut [Swap], roads: &mut Roads, enough: f64) -> Option<f64
     if length == 1.0 {
         return Some(found);
     }
+    steep.extend(changed.iter().filter_map(|&(link, flow, by)| {
+        let secant = (roads.costs[link] - roads.curves.0[link].cost(flow)) / (length * by);
+        (secant.is_finite() && secant > 2.0 * slopes[link]).then_some((link, secant))
+    }));
     for (swap, old) in swaps.iter_mut().zip(before) {
         swap.moved = old + length * (swap.moved - old);
     }
