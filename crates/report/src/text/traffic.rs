@@ -15,11 +15,11 @@ pub fn assign(result: &AssignResult) -> String {
     page.block(&heading(&result.scenario));
     let aim = aim(result.paradigm);
     page.block(&format!(
-        "{} {aim} after {} of {} ({} s)",
+        "{} {aim} after {} of {} ({} ms)",
         if result.converged { "Certified" } else { "Short of the" },
         counted(result.iterations as usize, "iteration"),
         result.solver,
-        readable(result.seconds, 2),
+        readable(1e3 * result.seconds, 2),
     ));
     let mut table = scores(&result.certificate);
     table.row(["total travel time", &readable(result.total_travel_time, 10)]);

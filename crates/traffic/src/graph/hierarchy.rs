@@ -175,7 +175,6 @@ impl Hierarchy {
         &self.up[self.up_starts[place] as usize..self.up_starts[place + 1] as usize]
     }
 
-    #[inline(always)]
     fn down(&self, place: usize) -> &[Arc] {
         &self.down[self.down_starts[place] as usize..self.down_starts[place + 1] as usize]
     }
@@ -250,18 +249,14 @@ struct Search<'a> {
     labels: &'a mut Labels,
 }
 
-/// Lowers the labels of `head` to what the `arcs` into it offer.
+/// Lowers the labels of the arc's head to what the arc offers.
 #[inline(always)]
-fn relax<S: pulp::Simd>(simd: S, lanes: &mut [Lanes], head: u32, arcs: &[Arc], weights: &[f64]) {
-    let mut least = lanes[head as usize];
-    for arc in arcs {
-        let from = S::as_simd_f64s(&lanes[arc.tail as usize].0).0;
-        let weight = simd.splat_f64s(weights[arc.id as usize]);
-        for (least, &from) in S::as_mut_simd_f64s(&mut least.0).0.iter_mut().zip(from) {
-            *least = simd.min_f64s(simd.add_f64s(from, weight), *least);
-        }
+fn relax<S: pulp::Simd>(simd: S, lanes: &mut [Lanes], arc: &Arc, weights: &[f64]) {
+    let (from, weight) = (lanes[arc.tail as usize], simd.splat_f64s(weights[arc.id as usize]));
+    let (to, _) = S::as_mut_simd_f64s(&mut lanes[arc.head as usize].0);
+    for (to, &from) in to.iter_mut().zip(S::as_simd_f64s(&from.0).0) {
+        *to = simd.min_f64s(simd.add_f64s(from, weight), *to);
     }
-    lanes[head as usize] = least;
 }
 
 impl pulp::WithSimd for Search<'_> {
@@ -275,7 +270,7 @@ impl pulp::WithSimd for Search<'_> {
             if changed[vertex as usize] {
                 changed[vertex as usize] = false;
                 for arc in hierarchy.up(place) {
-                    relax(simd, lanes, arc.head, &[*arc], weights);
+                    relax(simd, lanes, arc, weights);
                     changed[arc.head as usize] = true;
                 }
             }
@@ -289,7 +284,7 @@ impl pulp::WithSimd for Search<'_> {
                     settled = false;
                     for arc in hierarchy.up(place) {
                         let before = lanes[arc.head as usize].0;
-                        relax(simd, lanes, arc.head, &[*arc], weights);
+                        relax(simd, lanes, arc, weights);
                         let after = lanes[arc.head as usize].0;
                         changed[arc.head as usize] |=
                             (0..LANES).fold(false, |any, lane| any | (after[lane] < before[lane]));
@@ -297,8 +292,8 @@ impl pulp::WithSimd for Search<'_> {
                 }
             }
         }
-        for (place, &vertex) in hierarchy.order[..hierarchy.eliminated].iter().enumerate().rev() {
-            relax(simd, lanes, vertex, hierarchy.down(place), weights);
+        for arc in hierarchy.down.iter().rev() {
+            relax(simd, lanes, arc, weights);
         }
     }
 }
