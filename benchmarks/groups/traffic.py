@@ -20,9 +20,9 @@ from aequilibrae.matrix import from_dict
 from aequilibrae.routing import Network
 from aequilibrae.traffic import TrafficAssignment, TrafficClass
 from aequilibrae.traffic.vdf import bpr
-from harness import ROOT, Row, best_seconds, command_line, duration, peak_megabytes, run, speed_row
 
 import simprove as sp
+from harness import ROOT, Row, best_seconds, command_line, duration, peak_megabytes, run, speed_row
 
 NETWORKS = ["Anaheim", "Barcelona", "Winnipeg", "Chicago-Sketch", "Berlin-Center"]
 

@@ -111,5 +111,7 @@ def test_fetch_refuses_a_file_with_the_wrong_checksum(tmp_path):
     with http.server.HTTPServer(("127.0.0.1", 0), Impostor) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         mirror = f"http://127.0.0.1:{server.server_port}"
-        done = command_line("fetch", "siouxfalls", "--mirror", mirror, "--cache", tmp_path, status=1)
+        done = command_line(
+            "fetch", "siouxfalls", "--mirror", mirror, "--cache", tmp_path, status=1
+        )
     assert "checksum" in done.stderr and not any(tmp_path.iterdir())

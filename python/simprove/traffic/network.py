@@ -74,7 +74,9 @@ class Network:
     def replace(self, **changes: Any) -> Network:
         """A copy with other columns or factors, such as `replace(toll=tolls, toll_factor=1)`."""
         for unknown in changes.keys() - {*_HEADER, *_COLUMNS}:
-            raise ConfigError(f"a network has no `{unknown}`\n  fix: use one of {_COLUMNS + _HEADER}")
+            raise ConfigError(
+                f"a network has no `{unknown}`\n  fix: use one of {_COLUMNS + _HEADER}"
+            )
         values = vars(self) | changes
         header, columns = ([values[name] for name in names] for names in (_HEADER, _COLUMNS))
         return self._of(_built(header, columns, self._native))
