@@ -122,7 +122,7 @@ fn conjugate_point(
 
 /// The step from 0 to 1 towards `point` that minimises the objective: Newton's method on its
 /// derivative, bisecting whenever that leaves the bracket.
-pub(super) fn line_search(curves: &Curves, flows: &[f64], point: &[f64]) -> f64 {
+fn line_search(curves: &Curves, flows: &[f64], point: &[f64]) -> f64 {
     let derivatives = |step: f64| {
         let (mut first, mut second) = (0.0, 0.0);
         for ((curve, &flow), &target) in curves.0.iter().zip(flows).zip(point) {
@@ -145,7 +145,10 @@ pub(super) fn line_search(curves: &Curves, flows: &[f64], point: &[f64]) -> f64 
     let (mut low, mut high, mut step) = (0.0, 1.0, 0.0);
     for _ in 0..200 {
         let newton = step - first / second;
-        let next = if low < newton && newton < high { newton } else { 0.5 * (low + high) };
+        // Once it has converged, Newton's step lands on an end of the bracket.
+        let arrived = second.is_finite() && (newton - step).abs() <= 1e-13;
+        let inside = low < newton && newton < high;
+        let next = if inside || arrived { newton } else { 0.5 * (low + high) };
         if (next - step).abs() <= 1e-12 {
             return next;
         }
