@@ -89,7 +89,8 @@ impl<'a> Balance<'a> {
     pub fn fault(&self) -> Option<Fault> {
         let network = self.scenario.network();
         let closed = |node: &Node| node.number < network.header().first_thru_node;
-        let tests: [(&dyn Fn(&Node) -> f64, _); 3] = [
+        type Miss<'a> = &'a dyn Fn(&Node) -> f64;
+        let tests: [(Miss, _); 3] = [
             (&Node::imbalance, "flows do not balance at node"),
             (&|node| node.starting - node.outflow, "too few trips leave zone"),
             (

@@ -215,7 +215,9 @@ impl Batch {
             lengths
         };
         let lengths = self.offers.iter().filter(|offer| offer.swap >= first).map(spell).collect();
-        Spelling { lengths, links: links.drain(..).collect() }
+        let mut exact = Vec::new();
+        refill(&mut exact, links);
+        Spelling { lengths, links: exact }
     }
 }
 
