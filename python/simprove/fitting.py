@@ -34,7 +34,7 @@ class FitResult(Result):
         return [
             {"column": name, **row}
             for name, column in self.columns.items()
-            for row in column.get("ranking", column.get("rows"))
+            for row in column["rows" if column["kind"] == "arrivals" else "ranking"]
         ]
 
     def format(self) -> str:
