@@ -34,7 +34,7 @@ _COLUMNS = (
 
 
 class Certificate(ReportedResult):
-    """The score of some flows. Gaps of flows that are not `feasible` are NaN, and `reason` says why.
+    """The score of some flows. Unless they are `feasible`, gaps are NaN and `reason` says why.
 
     A column that does not apply is `None`. Each can also be read as `certificate["tstt"]`.
     """
