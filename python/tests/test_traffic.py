@@ -42,6 +42,7 @@ def test_flows_are_certified_by_link_origin_or_path():
     by_origin = sp.traffic.certify(net, trips, [[4, 2, 2, 2, 4], [0] * 5])
     by_path = sp.traffic.certify(net, trips, paths=[([0, 3], 2), ([1, 4], 2), ([0, 2, 4], 2)])
     assert by_origin.relative_gap == by_path.relative_gap == by_link.relative_gap
+    assert "Feasible" in repr(by_link)
     short = sp.traffic.certify(net, trips, [2, 1, 1, 1, 2])
     assert not short.feasible and math.isnan(short.relative_gap) and "balance" in short.reason
 
@@ -88,6 +89,7 @@ def test_the_commands_write_what_certify_reads(write, tmp_path):
     assert "1,2,91" in (tmp_path / "z.csv").read_text()
     for flows in ["f.tntp", "p.csv", "kept/flows.csv"]:
         assert printed("certify", NET, TRIPS, flows)["beckmann_objective"] == 204_000
+    command_line("report", "kept")
     assert "already holds" in command_line("assign", NET, TRIPS, "--out", "kept", status=2).stderr
     own = write("own.tntp", NET.read_text())
     assert "input file" in command_line("assign", own, TRIPS, "--flows", own, status=2).stderr

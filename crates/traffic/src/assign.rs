@@ -120,7 +120,7 @@ pub struct LoadedLink {
 /// What an assignment found, without the flows themselves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssignResult {
-    /// [`AssignResult::FORMAT`].
+    /// The name and version of this format.
     pub format: String,
     /// What was solved.
     pub scenario: Description,
@@ -151,15 +151,10 @@ pub struct AssignResult {
     pub notes: Vec<String>,
 }
 
-impl AssignResult {
-    /// The name and version of this format.
-    pub const FORMAT: &str = "simprove-assign-v1";
-}
-
 /// Somebody's flows, scored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CertifyResult {
-    /// [`CertifyResult::FORMAT`].
+    /// The name and version of this format.
     pub format: String,
     /// What the flows were scored against.
     pub scenario: Description,
@@ -171,12 +166,9 @@ pub struct CertifyResult {
 }
 
 impl CertifyResult {
-    /// The name and version of this format.
-    pub const FORMAT: &str = "simprove-certify-v1";
-
     /// A certificate with what it is about.
     pub fn new(scenario: &Scenario, certificate: Certificate) -> Self {
-        let (format, notes) = (Self::FORMAT.into(), scenario.notes.clone());
+        let (format, notes) = ("simprove-certify-v1".into(), scenario.notes.clone());
         Self { format, scenario: scenario.into(), certificate, notes }
     }
 }
@@ -251,7 +243,7 @@ pub fn assign(
     let shortfall = shortfall(solver, &certificate, target, iterations);
     let (total_travel_time, busiest_links) = loads(scenario, &solution.flows);
     let result = AssignResult {
-        format: AssignResult::FORMAT.into(),
+        format: "simprove-assign-v1".into(),
         scenario: scenario.into(),
         solver: solver.name().into(),
         paradigm: solver.paradigm(),

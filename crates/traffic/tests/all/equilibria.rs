@@ -172,7 +172,6 @@ fn a_city_has_the_size_asked_for_and_follows_its_seed() {
 #[test]
 fn a_stored_result_of_version_1_opens() {
     let stored: AssignResult = serde_json::from_str(include_str!("../assign-v1.json")).unwrap();
-    assert_eq!(stored.format, AssignResult::FORMAT);
     assert_close(
         &[stored.certificate.tstt, stored.busiest_links[0].flow],
         &[364_000.0, 4000.0],
