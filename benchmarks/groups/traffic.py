@@ -14,6 +14,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+# AequilibraE reads this on import; its progress bars would count against it.
+os.environ["AEQ_SHOW_PROGRESS"] = "FALSE"
+
 import numpy as np
 import pandas as pd
 from aequilibrae.matrix import from_dict
@@ -105,7 +108,6 @@ def beside_aequilibrae(name: str) -> Row:
     net = sp.traffic.Network.read(fetched(name)["net"])
     trips = sp.traffic.read_trips(fetched(name)["trips"], net.zones)
     zones = np.arange(1, net.zones + 1)
-    os.environ["AEQ_SHOW_PROGRESS"] = "FALSE"
     columns = {"a_node": net.tail, "b_node": net.head, "time": net.free_flow_time}
     # It refuses a power below 1, which these networks have only where b is 0.
     columns |= {"capacity": net.capacity, "b": net.b, "power": np.maximum(net.power, 1)}
