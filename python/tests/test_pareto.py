@@ -2,6 +2,7 @@ import json
 import math
 import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -175,3 +176,10 @@ def test_the_example_gives_one_front_on_any_number_of_workers(tmp_path):
     result = run(1)
     assert result == run(3) == json.loads((tmp_path / "1/result.json").read_text())
     assert len(result["front"]) >= 5 and result["runs"] <= 500 and result["verdict"] == "feasible"
+
+
+def test_the_first_version_of_the_result_still_opens():
+    saved = (Path(__file__).parent / "fixtures/pareto-v1.json").read_text()
+    assert "2 of 2 designs make the front" in sp._native.report.text(saved)
+    with pytest.raises(sp.ConfigError, match="newer"):
+        sp._native.report.text(saved.replace("pareto-v1", "pareto-v2"))

@@ -3,6 +3,7 @@ import json
 import math
 import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,3 +149,8 @@ def test_the_example_and_its_table_of_runs_give_the_same_predictions(tmp_path):
     assert sp.Surrogate.from_csv(table, [lost], inputs).accuracy()[lost] > 0.95
     refused = command_line("surrogate", "--data", table, "--outputs", lost, status=2)
     assert "name the inputs" in refused.stderr
+
+
+def test_the_first_version_of_the_result_still_opens():
+    saved = (Path(__file__).parent / "fixtures/surrogate-result-v1.json").read_text()
+    assert "a surrogate from 10 runs of 5 designs" in sp._native.report.text(saved)

@@ -282,10 +282,10 @@ impl GaussianProcess {
 
 /// 1 − Σ residual² / Σ (value − mean)², and 1 if the values are all alike.
 pub(crate) fn r_squared(values: &[f64], residuals: impl Iterator<Item = f64>) -> f64 {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let total: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
     if values.iter().all(|&value| value == values[0]) {
         return 1.0;
     }
-    1.0 - residuals.map(|residual| residual * residual).sum::<f64>() / total
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let total = values.iter().map(|value| value - mean).fold(0.0, f64::hypot);
+    1.0 - (residuals.fold(0.0, f64::hypot) / total).powi(2)
 }

@@ -26,14 +26,22 @@ impl Warp {
         sorted.sort_by(f64::total_cmp);
         let [low, median, high] = [0.0, 0.5, 1.0].map(|p| quantile_of_sorted(&sorted, p));
         let (below, above) = (median - low, high - median);
-        // Where most values are alike, as waits of 0 are, the short side has no length of its own.
-        let short = below.min(above).max(1e-3 * (high - low));
+        // Many equal values at one end, such as counts of 0, would make a floor just beside them
+        // look ever more likely. It stays a step away, as in ln(1 + count).
+        let offsets = |end: f64| {
+            let distances = sorted.iter().map(|value| (value - end).abs());
+            let is_tied = distances.clone().filter(|&distance| distance == 0.0).count() > 1;
+            let step = distances.filter(|&distance| distance > 0.0).fold(high - low, f64::min);
+            let short = below.min(above).max(1e-3 * (high - low));
+            let least = if is_tied { step } else { 0.0 };
+            [(0.1 * short).max(least), short.max(4.0 * least)]
+        };
         let mut warps = vec![Self::Identity];
         if above > 1.5 * below {
-            warps.extend([0.1, 1.0].map(|share| Self::LogAbove(low - share * short)));
+            warps.extend(offsets(low).map(|offset| Self::LogAbove(low - offset)));
             warps.extend((low > 0.0 && high > 3.0 * low).then_some(Self::LogAbove(0.0)));
         } else if below > 1.5 * above {
-            warps.extend([0.1, 1.0].map(|share| Self::LogBelow(high + share * short)));
+            warps.extend(offsets(high).map(|offset| Self::LogBelow(high + offset)));
         }
         warps.retain(|warp| warp.apply(low).is_finite() && warp.apply(high).is_finite());
         warps

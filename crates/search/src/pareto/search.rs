@@ -86,7 +86,15 @@ pub struct Front {
 pub fn search_front(problem: &FrontProblem, simulator: &mut dyn Simulator) -> Result<Front> {
     let plan = Plan::new(problem)?;
     let (candidates, positions) = (Vec::new(), IndexMap::new());
-    let mut search = FrontSearch { problem, plan, simulator, candidates, positions, used: 0 };
+    let mut search = FrontSearch {
+        problem,
+        plan,
+        simulator,
+        candidates,
+        positions,
+        used: 0,
+        is_out_of_time: false,
+    };
     search.run(&problem.earlier, false)?;
     let (field, left_out) = match search.listed() {
         Some(designs) => search.among(&designs)?,
@@ -106,6 +114,7 @@ struct FrontSearch<'a> {
     candidates: Vec<Candidate>,
     positions: IndexMap<Design, usize>,
     used: usize,
+    is_out_of_time: bool,
 }
 
 impl FrontSearch<'_> {
@@ -145,7 +154,8 @@ impl FrontSearch<'_> {
             if fresh { later } else { search }.push(*replication, scores);
             *used += 1;
         })?;
-        Ok(self.used - before == trials.len())
+        self.is_out_of_time |= self.used - before < trials.len();
+        Ok(!self.is_out_of_time)
     }
 
     fn runs_of(&self, design: &Design) -> usize {
@@ -398,7 +408,13 @@ impl FrontSearch<'_> {
 
     /// Fresh runs estimate the chosen designs. So that their means stay unbiased, they remove a
     /// design only if it breaks a limit or is shown to be off the front.
-    fn validate(mut self, field: Field, left_out: usize) -> Result<Front> {
+    fn validate(mut self, mut field: Field, mut left_out: usize) -> Result<Front> {
+        if self.is_out_of_time {
+            // The time that is left pays for about a third as many runs again, three for each design.
+            let efficient = field.len();
+            field = self.thinned(field, (self.used / 9).max(1));
+            left_out += efficient - field.len();
+        }
         let FrontProblem { objectives, runs, validation, .. } = *self.problem;
         let spare = runs.map(|runs| runs.saturating_sub(self.used) / field.len().max(1));
         let each = validation.or(spare.map(|spare| spare.min(MOST_VALIDATION)));

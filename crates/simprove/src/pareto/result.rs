@@ -40,7 +40,7 @@ pub struct ParetoResult {
     pub tally: Tally,
     /// What was searched; nothing if the designs are scenarios.
     pub decisions: Vec<Decision>,
-    /// Every design that was run, in the order first tried.
+    /// Every design that was run, in the order of the grid, or else as first tried.
     pub designs: Vec<ParetoDesign>,
 }
 
@@ -128,13 +128,20 @@ impl ParetoDesign {
 impl ParetoResult {
     pub(super) fn new(job: &Job, found: &Front, tally: Tally, cut_short: bool) -> Self {
         let study = job.study;
-        let design = |(index, candidate)| {
-            ParetoDesign::new(job, candidate, found, found.front.contains(&index))
+        let design = |index: usize| {
+            ParetoDesign::new(job, &found.candidates[index], found, found.front.contains(&index))
         };
-        let designs: Vec<ParetoDesign> = found.candidates.iter().enumerate().map(design).collect();
+        let mut order: Vec<usize> = (0..found.candidates.len()).collect();
+        if study.grid {
+            let position = |&x: &f64| x as usize;
+            order.sort_by_cached_key(|&i| {
+                Vec::from_iter(found.candidates[i].design.iter().map(position))
+            });
+        }
+        let designs: Vec<ParetoDesign> = order.into_iter().map(design).collect();
         let mut front: Vec<ParetoDesign> = designs.iter().filter(|d| d.on_front).cloned().collect();
         front.sort_by(|a, b| a.value(0).total_cmp(&b.value(0)));
-        let nearest_miss = found.nearest_miss.map(|index| designs[index].clone());
+        let nearest_miss = found.nearest_miss.map(design);
         let verdicts = front.iter().chain(&nearest_miss).map(|design| design.verdict);
         let beyond = |(j, goal): (usize, &Goal)| {
             let scores = || front.iter().map(|design| goal.sign() * design.value(j));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use simprove_core::random::{Stream, StreamKey};
 use simprove_core::space::{Decision, Space};
-use simprove_core::stats::Confidence;
+use simprove_core::stats::{Confidence, normal_cdf};
 use simprove_core::{Parameters, Result};
 use simprove_surrogate::{
     Runs, Surrogate, Warp, latin_hypercube, point_of, sensitivity, spanning_hypercube,
@@ -58,7 +58,6 @@ fn coverage(
             count += 1.0;
         }
     }
-    println!("coverage {:.3}, width {:.3}", covered / count, width / count);
     (covered / count, width / count)
 }
 
@@ -118,6 +117,14 @@ fn intervals_cover_under_unequal_or_skewed_noise_without_replications() {
 }
 
 #[test]
+fn intervals_for_a_rare_event_cover_and_stay_on_its_scale() {
+    let chance = |x: &[f64]| x[0].powi(3);
+    let event = |x: &[f64], n: Noise| f64::from(normal_cdf(n.own) < chance(x)) - chance(x);
+    let (share, width) = coverage(&line(), (30, 5), &[0.1, 0.3, 0.5, 0.7, 0.9], chance, event);
+    assert!(share >= 0.9 && width < 0.5, "{share}, {width}");
+}
+
+#[test]
 fn a_transform_is_taken_only_where_it_predicts_better() {
     let accuracy = |model: fn(&[f64], Noise) -> f64| {
         fit(&square(), (40, 3), 1, model).response("y").unwrap().accuracy(Confidence::default())
@@ -130,6 +137,7 @@ fn a_transform_is_taken_only_where_it_predicts_better() {
     assert_eq!(plain.transform, Warp::Identity);
     assert!((plain.noise_std - 0.1 / 3.0_f64.sqrt()).abs() < 0.015 && plain.coverage >= 0.85);
     assert!(accuracy(|_, n| n.own).r2 < 0.3);
+    assert!(accuracy(|x, n| 1e-200 * (x[0] + 0.01 * n.own)).r2 > 0.99);
     assert_eq!(accuracy(|_, _| 7.0).r2, 1.0);
 }
 
