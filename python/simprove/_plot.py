@@ -39,7 +39,9 @@ def draw(drawing: dict[str, Any], ax: Axes | None) -> Axes:
     _frame(ax, drawing)
     if entries:
         title = _literal(drawing["legend_title"])
-        ax.legend(list(entries), list(entries.values()), title=title, fontsize="small")
+        # A surface leaves no empty corner.
+        where: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)} if title else {}
+        ax.legend(list(entries), list(entries.values()), title=title, fontsize="small", **where)
     return ax
 
 
@@ -55,7 +57,7 @@ def _dots(ax: Axes, layer: dict[str, Any], colour: str, look: dict[str, Any]) ->
         paint = {"facecolors": "none", "edgecolors": colour}
     size = (2 * layer["radius"] * POINTS_PER_PIXEL) ** 2
     x, y = [place[0] for place in places], [place[1] for place in places]
-    return ax.scatter(x, y, size, marker=layer["marker"], **paint, **look)
+    return ax.scatter(x, y, size, marker=layer["marker"], clip_on=False, **paint, **look)
 
 
 def _lines(ax: Axes, layer: dict[str, Any], colour: str, look: dict[str, Any]) -> Artist:

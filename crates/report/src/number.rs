@@ -22,7 +22,7 @@ pub fn within(number: f64, margin: f64) -> String {
     let decimals = 1.0 - margin.log10().floor();
     match number.abs() < 1e12 && (-12.0..=6.0).contains(&decimals) {
         true => with_decimals(number, decimals.max(0.0) as usize),
-        false if margin == 0.0 => readable(number, 6),
+        false if margin == 0.0 && !number.is_nan() => readable(number, 6),
         false => plain(number),
     }
 }

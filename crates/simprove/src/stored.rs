@@ -52,7 +52,7 @@ macro_rules! saved {
                     format: String,
                 }
                 let format = serde_json::from_str(json).map_or(String::new(), |head: Head| head.format);
-                $(if format.rsplit_once("-v").is_some_and(|kind| kind.0 == <$result>::FORMAT) {
+                $(if format.rsplit_once("-v").is_some_and(|kind| kind.0 == <$result as Stored>::FORMAT) {
                     return <$result>::from_json(json, place).map(Self::from);
                 })*
                 Err(place.error("this is not a whole result of simprove").fix("check the path"))

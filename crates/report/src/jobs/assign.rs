@@ -101,7 +101,7 @@ fn convergence(result: &AssignResult) -> Figure {
             Series::level("target", result.target_gap),
             Series::dots("certified", Style::of(INK).marker(Marker::Diamond), [certified]),
         ])
-        .caption("Values below 1e-16, the precision of the arithmetic, are drawn at 1e-16.")
+        .caption("The nearer to zero, the less any driver could gain by changing route.")
 }
 
 fn links(links: &[LoadedLink]) -> Vec<Block> {

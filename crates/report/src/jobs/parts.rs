@@ -179,7 +179,7 @@ pub fn finalists(selection: &Selection, metric: &str, tally: &Tally) -> [Block; 
 fn failures(tally: &Tally) -> Vec<Block> {
     let Some(first) = tally.failed_runs.first() else { return Vec::new() };
     let mut table = Table::new(["Design", "Seed", "Cause"]);
-    for run in tally.failed_runs.iter().take(20) {
+    for run in tally.failed_runs.iter().take(10) {
         let cause = run.failure.message.chars().take(300).collect();
         table.row([design(run.parameters.iter()), run.seed.to_string(), cause]);
     }

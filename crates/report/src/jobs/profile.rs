@@ -134,8 +134,9 @@ fn answer(report: &mut Report, analysis: &Analysis) {
         report.answer = "These curves rank nothing.".into();
         return;
     };
-    let leaders = analysis.ranking.iter().filter(|standing| standing.rank == 1);
-    let leaders: Vec<&str> = leaders.map(|standing| &*standing.solver).collect();
+    let is_unbeaten = |solver: &&String| analysis.ranking.iter().all(|s| !s.beats.contains(solver));
+    let leaders = analysis.ranking.iter().map(|standing| &standing.solver).filter(is_unbeaten);
+    let leaders: Vec<&str> = leaders.map(String::as_str).collect();
     let solved = format!("{}%", readable(100.0 * first.solved, 3));
     (report.headline, report.tone) = match leaders[..] {
         _ if first.solved == 0.0 => (format!("No solver got {metric} below {alpha}."), Tone::Bad),
@@ -150,8 +151,8 @@ fn answer(report: &mut Report, analysis: &Analysis) {
     let verb = if protocol.crossing.starts_with("lasting") { "stays" } else { "falls" };
     report.answer = format!(
         "A run is solved when {metric} {verb} below {alpha}. Its score is the share of the budget of \
-         {axis} that is then left, or 0 if it never is. Solvers share a rank unless the data separate \
-         them, with {} confidence, on these problems.",
+         {axis} that is then left, or 0 if it never is. The claims under “Beats” hold together with {} \
+         confidence, on these problems; any other difference may be chance.",
         protocol.confidence
     );
     let each = analysis.problems.values().flat_map(|problem| problem.solvers.values());

@@ -74,7 +74,9 @@ impl Table {
             let cells = self.rows.iter().filter_map(|row| row.get(at));
             let mut texts = cells.map(|cell| &cell.0).filter(|text| !text.is_empty()).peekable();
             texts.peek()?;
-            Some((at, if texts.all(|text| is_number(text)) { " class=n" } else { "" }))
+            let is_long = texts.clone().any(|text| text.len() > 24);
+            let class = if is_long { " class=long" } else { "" };
+            Some((at, if texts.all(|text| is_number(text)) { " class=n" } else { class }))
         };
         let columns: Vec<_> = (0..self.header.len()).filter_map(column).collect();
         out.push_str("<div class=scroll><table><thead><tr>");

@@ -83,8 +83,15 @@ fn is_chosen(result: &OptimizationResult, design: &Evaluation) -> bool {
     design.parameters.iter().all(|(name, value)| result.best_parameters.get(name) == Some(value))
 }
 
-fn in_time(design: &Evaluation, value: f64) -> Point {
-    Point::at(design.first_run as f64 + 1.0, value)
+/// The axis of the search. Runs would crowd the designs at its start, since the later ones go to
+/// designs that are already known.
+fn order() -> Axis {
+    Axis::new("design, in the order tried", Scale::Whole)
+}
+
+fn in_time(result: &OptimizationResult, design: &Evaluation, value: f64) -> Point {
+    let before = result.history.partition_point(|other| other.first_run < design.first_run);
+    Point::at(before as f64 + 1.0, value)
 }
 
 /// The best mean so far among the designs that kept the limits, and the chosen design.
@@ -92,36 +99,32 @@ fn records(result: &OptimizationResult, is_shown: impl Fn(f64) -> bool) -> [Seri
     let mut records: Vec<Point> = Vec::new();
     for design in result.history.iter().filter(|d| d.feasible && is_shown(d.value)) {
         if records.last().is_none_or(|best| sign(result) * (design.value - best.y) < 0.0) {
-            records.push(in_time(design, design.value));
+            records.push(in_time(result, design, design.value));
         }
     }
-    let spent: usize = result.history.iter().map(|design| design.runs).sum();
-    let last = records.last().map(|best| Point::at(best.x.max(spent as f64), best.y));
+    let last = records.last().map(|best| Point::at(result.history.len() as f64, best.y));
     let records = evenly(&records, 400).cloned().chain(last);
     let best = Series::new("best so far", Mark::Steps, Style::of(BLUE).width(1.5), records).guide();
     let chosen = result.history.iter().find(|design| is_chosen(result, design));
-    let chosen = chosen.map(|d| in_time(d, d.value).named(parts::design(d.parameters.iter())));
+    let chosen =
+        chosen.map(|d| in_time(result, d, d.value).named(parts::design(d.parameters.iter())));
     [best, Series::dots("chosen", WINNER, chosen)]
 }
 
 pub fn progress(result: &OptimizationResult) -> Figure {
-    let (dots, y) = (designs(result, DOTS[0], in_time), objective(result));
+    let (dots, y) =
+        (designs(result, DOTS[0], |d, value| in_time(result, d, value)), objective(result));
     let beyond = y.ends.iter().any(Option::is_some).then_some(" Arrowheads lie beyond the axis.");
     let caption = format!(
-        "Each design's mean in the search, where it was first tried. The best of many means is partly \
+        "Each design's mean in the search. The best of many means is partly \
          luck, so the answer rests on fresh runs instead.{}{}",
         beyond.unwrap_or_default(),
         thinned(result, &dots)
     );
-    Figure::new(
-        "progress",
-        "Every design that was tried",
-        Axis::new("search runs", Scale::Whole),
-        y,
-    )
-    .with(dots)
-    .with(records(result, f64::is_finite))
-    .caption(caption)
+    Figure::new("progress", "Every design that was tried", order(), y)
+        .with(dots)
+        .with(records(result, f64::is_finite))
+        .caption(caption)
 }
 
 /// The better half of the designs, enlarged: over time, and against what each limit bounds.
@@ -158,11 +161,11 @@ pub fn near_the_answer(result: &OptimizationResult) -> Vec<Figure> {
         )
     };
     let enlarged = (least < worst && 3.0 * (worst - least) < most - least).then(|| {
-        let (x, value) = (Axis::new("search runs", Scale::Whole), best.value());
+        let (x, value) = (order(), best.value());
         let mut fresh = Series::level("the chosen on fresh runs", value.mean);
         fresh.points[0].y_span = (value.low < value.high).then_some([value.low, value.high]);
         Figure::new("close_up", "The better designs over time", x, y.clone())
-            .with(designs(result, DOTS[0] / 2, |d, value| near(in_time(d, value).x, value)))
+            .with(designs(result, DOTS[0] / 2, |d, value| near(in_time(result, d, value).x, value)))
             .with(best.validated.then_some(fresh))
             .with(records(result, is_near))
             .caption("The same search, enlarged near the answer.")
