@@ -9,7 +9,7 @@ const SCRIPT: &str = include_str!("hover.js");
 /// The page may load nothing, whatever a name in it says.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-/// Once a page has this many bytes, further figures are left to their files.
+/// Once a page has this many bytes, further figures and tables are left to their files.
 const FULL: usize = 1_600_000;
 pub(super) const FIGURE_START: &str = "<figure id=\"figure-";
 
@@ -39,7 +39,7 @@ impl Report {
             out.push_str("</section>");
         }
         put!(out, "\n<footer>Drawn by simprove {}</footer></main>", simprove::VERSION);
-        out + "\n<script>" + SCRIPT + "</script></body></html>\n"
+        out + "\n<script type=\"module\">" + SCRIPT + "</script></body></html>\n"
     }
 
     /// The answer and its main figures, without a script, for a notebook's cell.
@@ -84,6 +84,9 @@ impl Block {
             _ if self.is_empty() => {}
             Self::Text(text) => put!(*out, "<p>{}</p>", prose(text)),
             Self::Code(text) => put!(*out, "<pre>{}</pre>", Escaped(text)),
+            Self::Table(_) if out.len() > FULL => {
+                out.push_str("<p>To keep this page small, this table is left to result.json.</p>");
+            }
             Self::Table(table) => table.html(out),
             Self::Facts(facts) => {
                 out.push_str("<dl>");
