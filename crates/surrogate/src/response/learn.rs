@@ -99,7 +99,12 @@ pub(super) fn learn(observed: &Observed, seed: u64) -> Result<(Fit, GaussianProc
     let all: Vec<usize> = (0..count).collect();
     let rows = if count > HALVED_FROM { &order[..count / 2] } else { &all[..] };
     let rough = fit_on(rows, &learner.options(Kernel::Matern52))?;
-    let smooth = fit_on(rows, &learner.options(Kernel::SquaredExponential))?;
+    // The smooth kernel has more false optima, so it sets out from what the rough one found. It
+    // follows the same response with much shorter length scales.
+    let mut start = rough.hyperparameters().clone();
+    start.length_scales.iter_mut().for_each(|length| *length /= 4.0);
+    let (warm_start, options) = (Some(start), learner.options(Kernel::SquaredExponential));
+    let smooth = fit_on(rows, &FitOptions { warm_start, restarts: 1, ..options })?;
     let is_smooth = smooth.log_likelihood() > rough.log_likelihood() + SMOOTH_HANDICAP;
     let mut process = if is_smooth { smooth } else { rough };
     let options = learner.options(process.kernel());
