@@ -191,6 +191,13 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            failure_persistence: None,
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
         #[test]
         fn any_values_lie_on_the_axis_and_its_ticks_differ(
             values in prop::collection::vec(prop::num::f64::ANY, 0..4),

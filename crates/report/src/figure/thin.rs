@@ -1,7 +1,5 @@
 //! Choosing which of many points to draw.
 
-use std::collections::HashSet;
-
 use super::Point;
 
 /// At most `most` of the items, evenly spread, with the first and the last.
@@ -20,11 +18,13 @@ pub fn thin<T>(items: Vec<T>, most: usize, place: impl Fn(&T) -> [f64; 2]) -> Ve
     let [x, y] = [0, 1].map(|axis| Ruler::new(places.iter().map(|place| place[axis])));
     let mut kept: Vec<(usize, [u8; 2])> =
         places.iter().map(|&[a, b]| [x.cell(a), y.cell(b)]).enumerate().collect();
-    let mut taken = HashSet::new();
     let mut cells = 256;
     while kept.len() > most.max(1) {
-        taken.clear();
-        kept.retain(|(_, cell)| taken.insert(cell.map(|index| usize::from(index) * cells / 256)));
+        let mut taken = vec![false; (cells + 1) * (cells + 1)];
+        kept.retain(|(_, cell)| {
+            let [column, row] = cell.map(|index| usize::from(index) * cells / 256);
+            !std::mem::replace(&mut taken[column * cells + row], true)
+        });
         cells = cells * 3 / 4;
     }
     let mut kept = kept.into_iter().map(|entry| entry.0).peekable();

@@ -81,7 +81,9 @@ impl Table {
         let columns: Vec<_> = (0..self.header.len()).filter_map(column).collect();
         out.push_str("<div class=scroll><table><thead><tr>");
         for (at, class) in &columns {
-            put!(*out, "<th{class}>{}</th>", Escaped(&self.header[*at]));
+            // A metric's long name may be broken at its dots.
+            let title = Escaped(&self.header[*at]).to_string().replace('.', ".<wbr>");
+            put!(*out, "<th{class}>{title}</th>");
         }
         out.push_str("</tr></thead><tbody>");
         for row in &self.rows {

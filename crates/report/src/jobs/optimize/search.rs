@@ -2,7 +2,8 @@
 
 use simprove::core::space::{Decision, Domain};
 use simprove::core::stats::quantile_of_sorted;
-use simprove::{Assessment, Evaluation, LimitEstimate, OptimizationResult, Parameters, Value};
+use simprove::{Assessment, Baseline, Evaluation, LimitEstimate, OptimizationResult};
+use simprove::{Parameters, Value, Verdict};
 
 use crate::figure::{Axis, BLUE, INK, Mark, Marker, Point, RED, Scale, Series, Style};
 use crate::figure::{evenly, thin};
@@ -132,6 +133,9 @@ pub fn near_the_answer(result: &OptimizationResult) -> Vec<Figure> {
     let (best, tally) = (&result.assessment, &result.tally);
     let Some([least, median, _, most]) = quartiles(result) else { return Vec::new() };
     let worst = median.max(2.0 * sign(result) * best.best_value - least);
+    let today = super::today(result);
+    let reach = today.map_or(worst, |today| sign(result) * today.assessment.best_value);
+    let worst = worst.max(reach.min(2.0 * worst - least));
     let is_near = |value: f64| sign(result) * value <= worst;
     let near = |x: f64, value: f64| Point::at(if is_near(value) { x } else { f64::NAN }, value);
     let y = Axis::linear(labelled(&result.metric, tally));
@@ -147,13 +151,22 @@ pub fn near_the_answer(result: &OptimizationResult) -> Vec<Figure> {
             Some(point.named(super::design(parameters)).tagged(tag))
         };
         let chosen = marked("chosen", best, &result.best_parameters);
-        let today =
-            super::today(result).and_then(|t| marked("today", &t.assessment, &t.parameters));
+        let today = today.and_then(|Baseline { assessment, parameters, .. }| {
+            let elsewhere = assessment.verdict == Verdict::Infeasible
+                && assessment.constraints.get(i)?.verdict != Verdict::Infeasible;
+            let label = if elsewhere { "today's design breaks another limit" } else { "" };
+            let square = WINNER.marker(Marker::Square).radius(5.0);
+            Some(Series::dots(label, square, marked("today", assessment, parameters)))
+        });
+        let mut dots = designs(result, DOTS[0] / 3, place);
+        if best.constraints.len() > 1 {
+            dots[0].label = "broke some limit".into();
+        }
         let (name, x) = (format!("tradeoff-{quantity}"), Axis::linear(labelled(quantity, tally)));
         let figure = Figure::new(&name, "The better designs against a limit", x, y.clone())
-            .with(designs(result, DOTS[0] / 3, place))
+            .with(dots)
             .with([Series::upright("limit", limit.bound), Series::dots("", WINNER, chosen)])
-            .with([Series::dots("", WINNER.marker(Marker::Square).radius(5.0), today)]);
+            .with(today);
         Some(
             figure.caption(
                 "The dots are means from the search; the named ones come from fresh runs.",
