@@ -113,7 +113,7 @@ impl Problem {
             description: Some(self.description.into()),
             parameters: Some(self.decisions().into_iter().zip(self.start).map(parameter).collect()),
             metrics: Some(metrics.map(String::from).collect()),
-            fingerprint: format!("{} of simprove {}", self.name, env!("CARGO_PKG_VERSION")),
+            fingerprint: self.name.into(),
             native: true,
             ..ModelInfo::default()
         };

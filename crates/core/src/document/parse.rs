@@ -24,7 +24,9 @@ pub(super) fn parse(text: &str, file: &Place) -> Result<Node> {
             max_events: 2 * MAX_VALUES,
         },
     };
-    match serde_saphyr::from_str_with_options::<Spanned<Raw>>(text, options) {
+    // Text copied from a web page has no-break spaces, which YAML takes for letters.
+    let text = text.replace('\u{a0}', " ");
+    match serde_saphyr::from_str_with_options::<Spanned<Raw>>(&text, options) {
         Ok(raw) => Ok(placed(raw, file)),
         Err(cause) => {
             let place = cause.location().map_or_else(|| file.clone(), |at| file.line(at.line()));

@@ -6,6 +6,7 @@ mod failures;
 mod limits;
 mod objective;
 mod resume;
+mod stored;
 mod study;
 mod support;
 mod winner;
