@@ -24,7 +24,8 @@ def main() -> None:
     for group in parser.parse_args().group or groups:
         if group not in groups:
             parser.error(f"unknown group {group}; use one of {', '.join(groups)}")
-        print(f"\n## {group}\n\n| Work | simprove | Peer | Result | Target |\n" + "| --- " * 5 + "|")
+        print(f"\n## {group}\n\n| Work | simprove | Peer | Result | Target |")
+        print("| --- " * 5 + "|")
         for row in importlib.import_module(f"groups.{group}").rows():
             print("| " + " | ".join(dataclasses.astuple(row)) + " |", flush=True)
 

@@ -61,6 +61,22 @@ impl Compute {
     }
 }
 
+/// The flag that overrides a study's budget.
+#[derive(Args)]
+pub struct Runs {
+    /// The most runs in all, confirmation and validation included
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=simprove::MAX_RUNS as u64))]
+    runs: Option<u64>,
+}
+
+impl Runs {
+    pub fn apply(&self, study: &mut Study) {
+        if let Some(runs) = self.runs {
+            (study.runs, study.settings.budget) = (Some(runs as usize), None);
+        }
+    }
+}
+
 /// The flags of every command that leaves a folder of results.
 #[derive(Args)]
 pub struct Saving {

@@ -34,6 +34,11 @@ Exit status: 0 done, 1 the job failed, 2 bad input, 130 interrupted.";
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let Arguments { command, json } = match Arguments::try_parse_from(&arguments) {
         Ok(parsed) => parsed,
+        Err(message) if message.use_stderr() && arguments.iter().any(|word| word == "--json") => {
+            let text = message.to_string();
+            let error = simprove::Error::input(text.trim().trim_start_matches("error: "));
+            return Output::new(true, arguments).fail(&error);
+        }
         Err(message) => {
             drop(message.print());
             return message.exit_code() as u8;

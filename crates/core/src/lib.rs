@@ -17,6 +17,8 @@ pub mod text;
 mod value;
 
 pub use error::{Error, ErrorKind, Place, Result};
-pub use model::{Failure, FailureKind, FnModel, Metrics, Model, ModelInfo, Outcome, Review, Runner};
+pub use model::{
+    Failure, FailureKind, FnModel, Metrics, Model, ModelInfo, Outcome, Review, Runner,
+};
 pub use parameter::{Kind, Parameter};
 pub use value::{Parameters, Value};

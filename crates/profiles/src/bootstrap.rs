@@ -166,8 +166,8 @@ impl pulp::WithSimd for Resampling<'_> {
         let share = 1.0 / rows as f64;
         for first in (0..self.padded).step_by(LANES) {
             counts.fill([0.0; LANES]);
-            for lane in 0..LANES {
-                (0..rows).for_each(|_| counts[self.stream.below(rows)][lane] += 1.0);
+            for lane in (0..LANES).flat_map(|lane| std::iter::repeat_n(lane, rows)) {
+                counts[self.stream.below(rows)][lane] += 1.0;
             }
             for (block, values) in packed.chunks_exact(rows).enumerate() {
                 let sums = weighted_sums(&counts, values);

@@ -42,8 +42,11 @@ pub trait Evaluator {
 struct Runners<'a> {
     model: &'a dyn Model,
     wanted: Arc<[String]>,
-    made: Vec<(Arc<[String]>, Box<dyn Runner + 'a>)>,
+    made: Vec<Made<'a>>,
 }
+
+/// A runner with the parameters that it sets.
+type Made<'a> = (Arc<[String]>, Box<dyn Runner + 'a>);
 
 impl<'a> Runners<'a> {
     fn new(model: &'a dyn Model, wanted: Arc<[String]>) -> Self {

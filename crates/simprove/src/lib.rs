@@ -55,7 +55,7 @@ pub use objective::Objective;
 pub use optimize::optimize;
 pub use optimize::{Assessment, Baseline, Evaluation, OptimizationResult, Step, SweepPoint};
 pub use optimizer::{Optimizer, Trial};
-pub use options::{Interrupt, MakeEvaluator, Options, Progress, Workers};
+pub use options::{Interrupt, MakeEvaluator, Options, Progress, Watcher, Workers};
 pub use pareto::{ParetoDesign, ParetoResult, pareto};
 pub use run::{RunResult, RunSettings, run};
 pub use scorer::{Scored, Scorer};

@@ -22,8 +22,11 @@ pub struct Options {
     /// Ends the job early when it is raised.
     pub interrupt: Interrupt,
     /// Called about ten times a second, on the calling thread.
-    pub progress: Option<Box<dyn FnMut(&Progress) + Send>>,
+    pub progress: Option<Watcher>,
 }
+
+/// Is shown how far a job has come.
+pub type Watcher = Box<dyn FnMut(&Progress) + Send>;
 
 /// Makes an evaluator whose runs measure the metrics that it is given.
 pub type MakeEvaluator = Box<dyn FnMut(&[String]) -> Result<Box<dyn Evaluator>> + Send>;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use simprove::{Error, MAX_RUNS, Method, Result, Study};
+use simprove::{Error, Method, Result, Study};
 use simprove_report::save_report;
 
-use crate::job::{Compute, Saving};
+use crate::job::{Compute, Runs, Saving};
 use crate::output::Output;
 
 /// Find the best design of a study, with an interval and a verdict on each limit
@@ -23,9 +23,8 @@ pub struct Arguments {
     /// The search method; `simprove list` describes them [default: the study's, or auto]
     #[arg(long, value_name = "M")]
     method: Option<String>,
-    /// The most runs in all, confirmation and validation included
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_RUNS as u64))]
-    runs: Option<u64>,
+    #[command(flatten)]
+    runs: Runs,
     #[command(flatten)]
     saving: Saving,
     #[command(flatten)]
@@ -36,9 +35,7 @@ impl Arguments {
     pub fn run(self, output: &Output) -> Result<()> {
         let mut study = self.compute.seeded(Study::load(&self.study)?);
         study.method = self.method.as_deref().map_or(Ok(study.method), Method::named)?;
-        if let Some(runs) = self.runs {
-            (study.runs, study.settings.budget) = (Some(runs as usize), None);
-        }
+        self.runs.apply(&mut study);
         if self.compute.workers().get() > study.batch {
             let batch = study.batch;
             output.remark(&format!(

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use simprove::{MAX_RUNS, Result, Study};
+use simprove::{Result, Study};
 use simprove_report::save_report;
 
-use crate::job::{Compute, Saving};
+use crate::job::{Compute, Runs, Saving};
 use crate::output::Output;
 
 /// Find the trade-off between a study's objectives: the designs that no other beats in all
@@ -16,9 +16,8 @@ use crate::output::Output;
 pub struct Arguments {
     /// The study file, with `objectives` and one of `decisions`, `grid` and `scenarios`
     study: PathBuf,
-    /// The most runs in all; they go where the front is unsure
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_RUNS as u64))]
-    runs: Option<u64>,
+    #[command(flatten)]
+    runs: Runs,
     #[command(flatten)]
     saving: Saving,
     #[command(flatten)]
@@ -28,9 +27,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<()> {
         let mut study = self.compute.seeded(Study::load(&self.study)?);
-        if let Some(runs) = self.runs {
-            (study.runs, study.settings.budget) = (Some(runs as usize), None);
-        }
+        self.runs.apply(&mut study);
         self.saving.in_folder(&self.study, &self.compute, output, |mut options| {
             let result = simprove::pareto(&study, &mut options)?;
             save_report(&result, options.out.as_deref())?;

@@ -1,7 +1,5 @@
 //! The rates at which bands and rankings are right, measured over seeds.
 
-use std::io::Write;
-
 use serde_json::json;
 use simprove_core::random::Stream;
 use simprove_core::stats::normal_cdf;
@@ -20,7 +18,7 @@ fn coverage(name: &str, truth: &[(f64, f64)], band: impl Fn(u64, &mut Stream) ->
         truth.iter().filter(|&&(x, y)| band.low.lookup(x) <= y && y <= band.high.lookup(x)).count()
     });
     let rate = hits.sum::<usize>() as f64 / (SEEDS as usize * truth.len()) as f64;
-    writeln!(std::io::stderr(), "95% band, {name}: covers {:.1}%", 100.0 * rate).unwrap();
+    eprintln!("95% band, {name}: covers {:.1}%", 100.0 * rate);
     rate
 }
 
@@ -119,7 +117,7 @@ fn the_ranking_rarely_separates_equal_solvers_and_mostly_separates_unequal_ones(
         false_claims += usize::from(claims().any(|pair| pair.worse != "slow"));
         found += claims().filter(|pair| pair.worse == "slow").count();
     }
-    writeln!(std::io::stderr(), "rankings with a false claim: {false_claims} of 1000").unwrap();
+    eprintln!("rankings with a false claim: {false_claims} of 1000");
     assert!(false_claims <= 50 && found > 3600, "{false_claims} false, {found} found");
 }
 

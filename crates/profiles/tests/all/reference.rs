@@ -1,6 +1,5 @@
 //! TABenchmark 0.2.0's results on its own run files.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -21,7 +20,7 @@ const DEPARTURES: [(&[&str], &str); 2] = [
 fn folder() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/reference/tabench");
     if !folder.is_dir() {
-        writeln!(std::io::stderr(), "skipped: no TABenchmark reference files").unwrap();
+        eprintln!("skipped: no TABenchmark reference files");
     }
     folder.is_dir().then_some(folder)
 }

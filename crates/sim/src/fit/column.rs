@@ -332,9 +332,11 @@ impl Columns<'_> {
         since: usize,
         notes: &mut Vec<String>,
     ) -> Result<Vec<f64>> {
+        /// A time, and its zone's offset if it has one.
+        type Time = (f64, Option<f64>);
         let wraps = self.kinds[column] == Kind::TimesOfDay;
         let pairs = self.times(column, notes)?.into_iter().zip(self.times(since, notes)?);
-        let difference = |(row, (end, start)): (Row, ((f64, Option<f64>), (f64, Option<f64>)))| {
+        let difference = |(row, (end, start)): (Row, (Time, Time))| {
             let shift = end.1.zip(start.1).map_or(0.0, |(end, start)| end - start);
             match end.0 - start.0 - shift {
                 // Half a day or more backwards is a night's passing; less is a mistake.

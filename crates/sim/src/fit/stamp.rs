@@ -19,6 +19,7 @@ const MONTHS: [&[&str]; 12] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "`Order::Day` would not say where the day stands")]
 pub enum Order {
     DayFirst,
     MonthFirst,

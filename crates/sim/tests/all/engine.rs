@@ -48,7 +48,7 @@ fn disciplines_order_the_queue() {
             desk.request(Claim { priority, units: 1 }).await.work(1.0).await;
             served.borrow_mut().push(i);
         };
-        let customers = [9.0, 2.0, -1.0, 2.0].into_iter().enumerate().map(|it| customer(it));
+        let customers = [9.0, 2.0, -1.0, 2.0].into_iter().enumerate().map(customer);
         sim.run(None, 0.0, |processes| customers.for_each(|it| processes.spawn(it))).unwrap();
         assert_eq!(*served.borrow(), expected);
     }

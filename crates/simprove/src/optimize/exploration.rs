@@ -1,5 +1,6 @@
 //! The search phase: a solver's proposals, carried out by the driver.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
@@ -65,14 +66,11 @@ impl<'a> Exploration<'a> {
         let mut designs: HashMap<Point, Design> = HashMap::new();
         for position in earlier {
             let Request { point, replication, .. } = log.runs()[position].request;
-            if !designs.contains_key(&point) {
-                designs.insert(point, space.design_of(&log.varied(point).to_map())?);
-            }
-            exploration.tell(
-                &Trial { design: designs[&point].clone(), replication },
-                log,
-                position,
-            );
+            let design = match designs.entry(point) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(space.design_of(&log.varied(point).to_map())?),
+            };
+            exploration.tell(&Trial { design: design.clone(), replication }, log, position);
         }
         Ok(exploration)
     }

@@ -39,7 +39,9 @@ fn a_journal_of_version_1_is_continued() {
     let options = &mut Options { out: Some(out.path().into()), resume: true, ..inline() };
     let result = optimize(&study, options).unwrap();
 
-    let Saved::Optimize(before) = Saved::load(&fixture("v1/optimize.json")).unwrap() else { panic!() };
+    let Saved::Optimize(before) = Saved::load(&fixture("v1/optimize.json")).unwrap() else {
+        panic!()
+    };
     let tried = |result: &OptimizationResult, count| -> Vec<_> {
         result.history.iter().take(count).map(|design| design.parameters.clone()).collect()
     };

@@ -1,7 +1,5 @@
 //! The problems against SimOpt's own measurements and closed forms.
 
-use std::io::Write;
-
 use serde_json::Value as Json;
 use simprove_core::stats::Moments;
 use simprove_testbed::{OBJECTIVE, PROBLEMS, Problem, builtin, problem};
@@ -35,7 +33,7 @@ fn assert_agrees(ours: &Moments, shift: f64, theirs: &Json, exact: Option<f64>, 
 fn means_and_noise_agree_with_simoptlib_at_every_reference_point() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/reference/testbed/means.json");
     let Ok(text) = std::fs::read_to_string(path) else {
-        return writeln!(std::io::stderr(), "skipped: no SimOpt reference means").unwrap();
+        return eprintln!("skipped: no SimOpt reference means");
     };
     let reference: Json = serde_json::from_str(&text).unwrap();
     for problem in &PROBLEMS {
