@@ -12,7 +12,7 @@ use super::region::Region;
 use crate::solvers::axes;
 use crate::solvers::warp::{Warp, quantile};
 use crate::standing::{Standing, shortlist};
-use crate::{Limit, Problem, Validation};
+use crate::{Limit, Problem};
 
 /// The share of failed runs that is put up with, beyond what is usual in the region.
 const FAILURES_BORNE: f64 = 0.15;
@@ -36,7 +36,8 @@ pub struct Bound {
 
 impl Bound {
     /// `std` is how much the excess varies from run to run.
-    fn on_limit(process: SeededProcess, limit: Limit, std: f64, validation: Validation) -> Self {
+    fn on_limit(process: SeededProcess, limit: Limit, std: f64, problem: &Problem) -> Self {
+        let validation = problem.validation;
         // The clearance is validation's margin, and a little over its standard error on top.
         let clearance = limit.clearance(std, validation);
         let (threshold, error) = (-0.625 * clearance, 0.35 * clearance);
@@ -44,7 +45,10 @@ impl Bound {
             Limit::Mean => f64::MAX,
             Limit::Share { allowed } => (0.9 * (allowed + threshold)).max(1e-9),
         };
-        let caution = if validation.runs == 0 { 3.0 } else { 1.3 };
+        // A short validation brings a margin of its own. Without one, or with one so long that it
+        // is as good as the truth, all the safety must come from here.
+        let share = validation.runs as f64 / (validation.runs + problem.runs) as f64;
+        let caution = if validation.runs == 0 { 3.0 } else { (1.3 + 3.0 * share * share).min(3.0) };
         Self { process, threshold, error, caution, most_error, on_failures: false }
     }
 
@@ -101,7 +105,7 @@ impl<'a> Beliefs<'a> {
             let warp = if limit == Limit::Mean { Warp::of_excess(&excess) } else { Warp::NONE };
             let process = fit(score, &ran, &excess, warp)?;
             let std = run_std(&ran, score, &process.predict_mean(&locate(&ran)));
-            bounds.push(Bound::on_limit(process, limit, std, problem.validation));
+            bounds.push(Bound::on_limit(process, limit, std, problem));
         }
         if window.iter().any(|observation| observation.failed > 0.0) {
             let all: Vec<&Observation> = window.iter().collect();

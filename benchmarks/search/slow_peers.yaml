@@ -1,0 +1,18 @@
+# The peers that fit a Gaussian process take seconds for 30 designs, so all sides get that budget.
+problems:
+  - testbed
+  - {name: mean-limit, problem: mean_limit.yaml}
+  - {name: share-limit, problem: share_limit.yaml}
+  - {name: categories, problem: categories.yaml}
+  - {name: hourly, problem: hourly_study.yaml}
+solvers:
+  - auto
+  - {name: optuna-tpe, solver: peers.py:optuna_tpe}
+  - {name: simulsi-cem, solver: peers.py:simulsi_cem}
+  - {name: optuna-gp, solver: peers.py:optuna_gp}
+  - {name: simulsi-bayes, solver: peers.py:simulsi_bayes}
+runs: 150
+macroreps: 3
+checkpoints: 10
+post_replications: 200
+feasibility_replications: 2000
