@@ -167,6 +167,26 @@ fn constant_huge_and_tiny_values_do_no_harm() {
 }
 
 #[test]
+fn wild_values_and_ranges_never_stop_a_search() {
+    let wild = [f64::MAX, -f64::MAX, 1e200, -1e-200, 0.0, 1.0];
+    let decisions = vec![Decision::integer("n", 0, 1 << 50), Decision::real("x", -1e300, 1e300)];
+    let mut problem = problem(decisions, &[], 100);
+    problem.limits = vec![Limit::Mean, Limit::Share { allowed: 0.0 }];
+    for (method, first) in methods().flat_map(|method| (0..3).map(move |first| (method, first))) {
+        let Ok(mut search) = Search::new(problem.clone(), method, &Settings::default()) else {
+            assert_eq!(method, Method::Grid);
+            continue;
+        };
+        let trials = finish(&mut search, |x, stream| {
+            let mut pick = || wild[first + (stream.below(6) + x[0] as usize) % (6 - first)];
+            Some(vec![pick(), pick(), f64::from(pick() > 0.0)])
+        });
+        assert!(trials.iter().all(|t| t.design.iter().all(|x| x.is_finite())), "{method:?}");
+        assert_eq!((trials.len(), search.shortlist(3).len()), (100, 3), "{method:?}");
+    }
+}
+
+#[test]
 fn the_shortlist_aims_inside_a_limit_and_holds_a_safer_design() {
     let mut problem = problem(integers(1, 1, 30), &[], 300);
     (problem.limits, problem.validation.runs) = (vec![Limit::Mean], 30);

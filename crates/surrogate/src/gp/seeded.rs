@@ -468,4 +468,28 @@ mod tests {
             assert!((slope - difference).abs() < 1e-4, "{index}: {slope} and {difference}");
         }
     }
+
+    #[test]
+    fn the_offsets_of_blocks_leave_differences_certain_and_the_level_uncertain() {
+        let mut stream = simprove_core::random::Stream::new(1, "offsets");
+        let offsets: Vec<f64> = (0..16).map(|_| 2.0 * stream.normal()).collect();
+        let points: Vec<f64> = (0..64).map(|_| 2.0 * stream.uniform() - 1.0).collect();
+        let values: Vec<f64> = (0..64).map(|i| (2.0 * points[i]).sin() + offsets[i / 4]).collect();
+        let blocks: Vec<_> = (0..64).map(|i| SeedBlock { id: i / 4, runs: 1.0 }).collect();
+        let data =
+            Data { axes: &[Axis::UNIT], points: &points, values: &values, noise_variances: None };
+        let process = SeededProcess::fit(data, &blocks, &mut SeededScales::prior(1), 60).unwrap();
+
+        let level = process.predict(&[0.0, 0.5], None);
+        assert!((level.mean[1] - level.mean[0] - 1.0_f64.sin()).abs() < 0.01);
+        // The level is known as well as the mean of 16 offsets: to 2/√16.
+        assert!((0.3..0.8).contains(&level.std[0]), "{level:?}");
+        let difference = process.predict(&[0.5], Some(&[0.0])).std[0];
+        let joint = process.joint(&[0.0, 0.5], &blocks[..2]).covariance;
+        let expected = (joint[0] + joint[3] - 2.0 * joint[1]).sqrt() * process.unit();
+        assert!(
+            difference < 0.02 && (difference - expected).abs() < 1e-4,
+            "{difference} {expected}"
+        );
+    }
 }

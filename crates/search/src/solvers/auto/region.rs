@@ -45,8 +45,8 @@ impl Region {
             if let (Domain::Range(range), true) = (&decision.domain, self.numeric[j]) {
                 let cell =
                     range.step.map(|step| decision.unit_of(design[j] + step) - self.centre[j]);
-                self.least[j] = cell.map_or(SETTLED, |cell| (1.5 * cell).min(1.0));
-                self.widths[j] = (self.widths[j] * factors[j]).clamp(self.least[j], 1.0);
+                self.least[j] = cell.map_or(SETTLED, |cell| (1.5 * cell).clamp(1e-9, 1.0));
+                self.widths[j] = (self.widths[j] * factors[j]).max(self.least[j]).min(1.0);
             }
         }
     }
