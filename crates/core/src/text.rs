@@ -37,7 +37,7 @@ pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
 
 /// The error for bytes that are neither UTF-8 nor UTF-16.
 pub fn not_text(place: &Place) -> Error {
-    place.error("the text is not UTF-8").fix("save the file with the encoding UTF-8")
+    place.error("the text is not UTF-8").fix("save the file as UTF-8; in Excel, as \"CSV UTF-8\"")
 }
 
 /// Writes a file so that a reader, or a crash, sees the old content or the whole new one.

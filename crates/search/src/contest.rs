@@ -17,6 +17,8 @@ use crate::{Limit, Record, Scores, Validation};
 
 /// Fewer runs than this say too little about a variance to drop a design in a race.
 pub const LEAST_RUNS: usize = 5;
+/// Two designs that differ in one run of 14 are seldom equal in this many.
+const RUNS_FOR_A_TIE: usize = 40;
 /// A design whose chance of passing is below this share of the best chance is not worth more runs.
 const HOPELESS: f64 = 0.05;
 
@@ -67,7 +69,7 @@ pub struct Standing {
     /// The fate of each design.
     pub fates: Vec<Fate>,
     /// Whether the procedure came to its end, so that its guarantee covers the winner and the
-    /// designs that are beaten or tied.
+    /// designs that are beaten.
     pub settled: bool,
 }
 
@@ -186,7 +188,8 @@ impl Contest {
             None | Some(Out::Risky) => Fate::Risky,
         };
         let fates: Vec<Fate> = self.entrants.iter().enumerate().map(fate).collect();
-        let open = self.alive().any(|i| !matches!(fates[i], Fate::Winner | Fate::Tied));
+        let decided = |i| fates[i] == Fate::Winner || fates[i] == Fate::Tied && self.is_telling(i);
+        let open = !self.alive().all(decided);
         Standing { winner, settled: self.looks > 0 && !safe.is_empty() && !open, fates }
     }
 
@@ -312,6 +315,13 @@ impl Contest {
         let differences = |count: usize| -> Moments {
             ours.values[..count].iter().zip(&theirs.values).map(|(a, b)| a - b).collect()
         };
+        // One or two runs in which they differ say nothing about the variance of a rare event.
+        let pairs = ours.values.iter().zip(&theirs.values);
+        let differing =
+            pairs.filter(|(a, b)| (*a - *b).abs() > rounding(**a)).take(LEAST_RUNS).count();
+        if differing < LEAST_RUNS.min(runs) {
+            return false;
+        }
         let alpha = self.rules.validation.confidence.alpha() / (self.entrants.len() - 1) as f64;
         let Some(delta) = self.rules.indifference else {
             return differences(runs).bounds(alpha / self.looks_allowed as f64).0 > 0.0;
@@ -319,13 +329,27 @@ impl Contest {
         // h² = (n0 − 1)((2α)^(−2/(n0 − 1)) − 1), and W(r) = max(0, h²S²/(2δr) − δ/2).
         let degrees = self.first_round as f64 - 1.0;
         let h2 = degrees * ((2.0 * alpha).powf(-2.0 / degrees) - 1.0);
-        gap > h2 * differences(self.first_round).variance() / (2.0 * delta * runs as f64)
-            - delta / 2.0
+        let clears = |count| {
+            gap > h2 * differences(count).variance() / (2.0 * delta * runs as f64) - delta / 2.0
+        };
+        // S² is the first round's. Where that saw few differences, the later variance must do too.
+        let first = ours.values[..self.first_round].iter().zip(&theirs.values);
+        let sparse =
+            first.clone().any(|(a, b)| a == b) || differences(self.first_round).variance() == 0.0;
+        clears(self.first_round) && (!sparse || clears(runs))
     }
 
     fn is_tied(&self, a: usize, b: usize) -> bool {
         let mut pairs = self.entrants[a].values.iter().zip(&self.entrants[b].values);
         pairs.len() >= 2 && pairs.all(|(a, b)| (a - b).abs() <= rounding(*a))
+    }
+
+    /// Whether a tie with this design means something. Equal values that change with every seed
+    /// are no accident, but a value that mostly stays put may hide a rare difference.
+    fn is_telling(&self, design: usize) -> bool {
+        let values = &self.entrants[design].values;
+        let repeats = |(i, value)| values[..i].contains(value);
+        values.len() >= RUNS_FOR_A_TIE || !values.iter().enumerate().any(repeats)
     }
 
     /// The mean by which one design exceeds another on all the seeds they share.

@@ -22,8 +22,6 @@ use crate::journal::Journal;
 use crate::{Evaluator, MAX_RUNS, Options, Progress, Scorer, Study, Task, Workers, folder};
 
 const TICK: Duration = Duration::from_millis(100);
-/// A model that fails at this many designs before its first success stops the job.
-const PATIENCE_IN_DESIGNS: usize = 5;
 
 /// Runs `work` over a driver. With an output folder, it also writes the journal, `runs.csv` and
 /// what `work` returns as `result.json`. `work` may be called twice, and must start afresh.
@@ -84,7 +82,6 @@ pub struct Driver<'a> {
     earlier: HashMap<Request, usize>,
     diverged: bool,
     succeeded: bool,
-    failed_points: HashSet<Point>,
     began: Instant,
     ticked: Instant,
     deadline: Option<Instant>,
@@ -128,7 +125,6 @@ impl<'a> Driver<'a> {
             earlier: HashMap::new(),
             diverged: false,
             succeeded: false,
-            failed_points: HashSet::new(),
             began,
             ticked: began,
             deadline: study.time_limit.map(|limit| began + limit),
@@ -199,7 +195,7 @@ impl<'a> Driver<'a> {
             match self.pending.pop_front() {
                 Some((request, State::Finished(outcome))) => {
                     let position = self.record(request, outcome)?;
-                    if !self.succeeded && self.failed_points.len() >= PATIENCE_IN_DESIGNS {
+                    if !self.succeeded && self.is_hopeless() {
                         self.require_success()?;
                     }
                     return Ok(Some(position));
@@ -229,6 +225,22 @@ impl<'a> Driver<'a> {
     /// How many runs to keep pending when no request depends on a result.
     pub fn window(&self) -> usize {
         self.study.batch.max(4096)
+    }
+
+    /// Whether the runs so far, all failed, are enough to give up on: five designs, and several
+    /// seeds if the job is going to have them, since one bad seed may fail every design.
+    fn is_hopeless(&self) -> bool {
+        let runs = self.log.runs();
+        let latest = || runs.iter().rev().take(1000).map(|run| run.request);
+        let designs: HashSet<Point> = latest().map(|request| request.point).collect();
+        let seeds: HashSet<u32> = latest().map(|request| request.replication).collect();
+        let others_due = || self.pending.iter().any(|run| !seeds.contains(&run.0.replication));
+        let enough = match seeds.len() {
+            1 if others_due() => 200,
+            1..=3 => 25,
+            _ => 0,
+        };
+        runs.len() >= 1000 || designs.len() >= 5 && runs.len() >= enough
     }
 
     /// The model's own error, if no run has succeeded.
@@ -303,9 +315,6 @@ impl<'a> Driver<'a> {
         self.succeeded |= result.is_ok();
         self.progress.failures += usize::from(result.is_err());
         self.progress.phase = request.phase.name();
-        if !self.succeeded {
-            self.failed_points.insert(request.point);
-        }
         Ok(self.log.push(Run { request, result: result.map_err(Box::new) }))
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use simprove_core::cost::BoundCosts;
-use simprove_core::expression::{Comparison, Expression, Formula, Operand, Relation};
+use simprove_core::expression::{Comparison, Constraint, Expression, Formula, Operand, Relation};
 use simprove_core::{Error, Failure, FailureKind, Metrics, Outcome, Result, Value, names};
 use simprove_search::Limit;
 
@@ -61,6 +61,8 @@ struct Binding {
     used: Vec<usize>,
     /// Those among them that must be finite.
     needed: Vec<usize>,
+    /// The metrics that have the name of a parameter in a constraint on decisions.
+    namesakes: Vec<usize>,
 }
 
 enum BoundGoal {
@@ -126,7 +128,10 @@ impl Scorer {
             Err(failure) => return Ok(Err(failure)),
         };
         match self.binding(&metrics.names, &setting.names) {
-            Ok(binding) => Ok(self.apply(binding, setting, metrics.values)),
+            Ok(binding) => {
+                self.bindings[binding].require_one_meaning(&self.study, setting, &metrics)?;
+                Ok(self.apply(binding, setting, metrics.values))
+            }
             Err(error) if self.names_are_right || metrics.values.is_empty() => {
                 Ok(Err(Failure::new(FailureKind::NotFinite, error.cause())))
             }
@@ -242,7 +247,36 @@ impl Binding {
             scope.used.push(names::find("metric", name, &with_costs).map_err(|e| e.at(place))?);
         }
         let used = [scope.used, by_costs].concat();
-        Ok(Self { measured, inputs, with_costs, costs: bound_costs, goals, limits, used, needed })
+        let mut namesakes = Vec::new();
+        for rule in study.space.iter().flat_map(|space| space.rules()) {
+            if let Constraint::Plain(sides) = Constraint::parse(rule)? {
+                namesakes.extend(
+                    sides.names().filter_map(|name| measured.iter().position(|m| m == name)),
+                );
+            }
+        }
+        let costs = bound_costs;
+        Ok(Self { measured, inputs, with_costs, costs, goals, limits, used, needed, namesakes })
+    }
+
+    /// A model may echo a parameter, but a constraint on a metric must not be taken for one on it.
+    fn require_one_meaning(
+        &self,
+        study: &Study,
+        setting: &Setting,
+        metrics: &Metrics,
+    ) -> Result<()> {
+        let differs = |&&at: &&usize| {
+            let given = setting.get(&metrics.names[at]).and_then(Value::number);
+            given.is_some_and(|given| (given - metrics.values[at]).abs() > 1e-5 * given.abs())
+        };
+        let Some(&at) = self.namesakes.iter().find(differs) else { return Ok(()) };
+        let cause =
+            format!("`{}` is both a parameter and a metric with another value", metrics.names[at]);
+        Err(study
+            .place("constraints")
+            .error(cause)
+            .fix("rename the metric, so that the constraint is clear"))
     }
 }
 

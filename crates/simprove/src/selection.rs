@@ -113,14 +113,14 @@ impl Selection {
         let named = |fates: &[Fate]| -> Vec<String> {
             finalists.iter().filter(|f| fates.contains(&f.fate)).map(|f| f.name.clone()).collect()
         };
-        let covered = [Fate::Winner, Fate::Tied, Fate::Beaten];
-        let covers = if standing.settled { named(&covered) } else { Vec::new() };
+        let is_guaranteed = standing.settled && standing.fates.contains(&Fate::Beaten);
+        let covers = if is_guaranteed { named(&[Fate::Winner, Fate::Beaten]) } else { Vec::new() };
         let mut selection = Self {
             best: entrants[standing.winner].name.clone(),
             procedure: if rules.indifference.is_some() { "kim-nelson" } else { "race" }.into(),
             indifference: rules.indifference,
             confidence,
-            guaranteed: covers.len() > 1,
+            guaranteed: is_guaranteed,
             covers,
             as_good: named(&[Fate::Tied, Fate::Close]),
             statement: String::new(),
@@ -158,7 +158,7 @@ impl Selection {
                 None => "the best".into(),
             };
             sentences.push(format!(
-                "With {} confidence the winner is {rank} of the {} designs compared on fresh \
+                "With {} confidence the winner is {rank} of the {} designs told apart on fresh \
                  seeds. This covers no other design.",
                 self.confidence,
                 self.covers.len()
@@ -173,7 +173,10 @@ impl Selection {
             sentences.push("There is no guarantee that the winner is the best.".into());
         }
         for (fate, words) in [
-            (Fate::Tied, "tied with it in every run."),
+            (
+                Fate::Tied,
+                "tied with it in every run, though a rare difference may have gone unseen.",
+            ),
             (Fate::Risky, "looked less likely to keep the limits."),
             (Fate::Fails, "failed too often."),
         ] {

@@ -44,7 +44,7 @@ impl Arguments {
         }
         self.saving.in_folder(&self.study, &self.compute, output, |mut options| {
             let result = simprove::optimize(&study, &mut options)?;
-            save_report(&result, options.out.as_deref())?;
+            save_report(&result, options.out.as_deref().filter(|_| !result.interrupted))?;
             output.print(&result, || simprove_report::text::optimize(&result))?;
             if result.interrupted { Err(Error::interrupted()) } else { Ok(()) }
         })

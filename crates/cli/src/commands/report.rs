@@ -26,6 +26,10 @@ impl Arguments {
     pub fn run(self, output: &Output) -> Result<()> {
         let file =
             if self.results.is_file() { self.results } else { self.results.join(folder::RESULT) };
+        if !file.exists() && file.with_file_name(folder::JOURNAL).exists() {
+            let error = simprove::core::Place::file(&file).error("the job has not come to its end");
+            return Err(error.fix("run its command again with --resume"));
+        }
         let report = Report::from(&Saved::load(&file)?);
         let home = file.parent().unwrap_or(Path::new("."));
         let out = self.out.filter(|out| out.canonicalize().ok() != home.canonicalize().ok());

@@ -12,8 +12,10 @@ use crate::svg;
 
 const FIGURES: &str = "figures";
 
-/// Leaves the report of `result` in a job's folder, if the job has one.
+/// Leaves the report of `result` in a job's folder, if the job has left a result there. A shard
+/// has not, and other shards must find the folder free.
 pub fn save_report(result: impl Into<Report>, folder: Option<&Path>) -> Result<()> {
+    let folder = folder.filter(|folder| folder.join(simprove::folder::RESULT).exists());
     folder.map_or(Ok(()), |folder| result.into().save(folder).map(drop))
 }
 

@@ -59,7 +59,9 @@ impl Listed {
             );
             let (designs, runs) =
                 (size + extra, counted((size + extra) * plan.replications, "run"));
-            let fix = format!("set `budget: {designs}`, which takes {runs}, or {fewer}");
+            let fix = format!(
+                "set `budget: {designs}` and no `runs`, for a search of {runs}; or {fewer}"
+            );
             return Err(Error::input(cause).fix(fix));
         }
         // A study gives up if its first designs all fail, so these come from all over the grid.

@@ -5,7 +5,7 @@ use simprove_core::space::Domain;
 use simprove_core::text::{counted, readable};
 use simprove_search::{Limit, Verdict};
 
-use super::OptimizationResult;
+use super::{OptimizationResult, Step};
 use crate::{Driver, Study};
 
 pub(super) const INTERRUPTED: &str = "The study was interrupted. This is the best design so far; \
@@ -72,8 +72,37 @@ pub(super) fn write(
         study.runs.is_some_and(|runs| tally.runs > runs),
         "The resumed study needed a new validation, which took it beyond `runs`.".into(),
     );
+    notes.extend(better_neighbour(study, result));
     notes.extend(decisions(study, result));
     notes
+}
+
+/// A single step that clearly improves the objective and, by its means, keeps the limits.
+fn better_neighbour(study: &Study, result: &OptimizationResult) -> Option<String> {
+    let sign = if result.minimize { 1.0 } else { -1.0 };
+    let keeps_limits = |step: &Step| {
+        study.limits.iter().zip(&result.assessment.constraints).all(|(limit, now)| {
+            limit.direction * (now.estimate.mean + step.limits[&limit.quantity].mean - limit.bound)
+                <= 0.0
+        })
+    };
+    let improves = |step: &&Step| {
+        step.failures == 0
+            && sign * step.change.mean + step.change.margin() < 0.0
+            && keeps_limits(step)
+    };
+    let steps = result.steps.iter().filter(improves);
+    let step = steps.min_by(|a, b| (sign * a.change.mean).total_cmp(&(sign * b.change.mean)))?;
+    Some(format!(
+        "With {} the objective is better by about {}{}. More `runs` may settle on it.",
+        crate::describe([(&*step.decision, &step.to)]),
+        readable(step.change.mean.abs(), 2),
+        if study.limits.is_empty() {
+            ""
+        } else {
+            ", but that design was not shown to keep the limits"
+        }
+    ))
 }
 
 fn decisions(study: &Study, result: &OptimizationResult) -> Vec<String> {

@@ -1,9 +1,12 @@
 //! The runs from which a design's reported value and verdicts come.
 
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
 use simprove_core::json::Real;
-use simprove_core::stats::Moments;
+use simprove_core::stats::{Confidence, Estimate, Moments, share_upper_bound};
 use simprove_core::{Error, ErrorKind, Result};
-use simprove_search::{Record, Validation, Verdict};
+use simprove_search::{Limit, Record, Validation, Verdict};
 
 use super::Assessment;
 use crate::{Driver, LimitEstimate, OutputLimit, Phase, Point, Request, Run, Study};
@@ -70,9 +73,17 @@ impl Sample {
     ) -> Result<Vec<Self>> {
         let replications: Vec<u32> =
             self.runs(driver).take(runs).map(|run| run.request.replication).collect();
-        let requests =
-            replications.into_iter().flat_map(|r| Request::each(points, phase, r..r + 1));
-        let positions = driver.run_all(requests)?;
+        let run = |driver: &mut Driver, points: &[Point], replications: &[u32]| {
+            driver
+                .run_all(replications.iter().flat_map(|&r| Request::each(points, phase, r..r + 1)))
+        };
+        // A design that fails twice at once gets no more runs: each may cost a whole time-out.
+        let (trial, rest) = replications.split_at(replications.len().min(2));
+        let mut positions = run(driver, points, trial)?;
+        let tried = positions.iter().map(|&at| &driver.log().runs()[at]);
+        let working: IndexSet<Point> =
+            tried.filter(|run| run.result.is_ok()).map(|run| run.request.point).collect();
+        positions.extend(run(driver, &Vec::from_iter(working), rest)?);
         let sample = |&point: &Point| {
             let own = |&at: &usize| driver.log().runs()[at].request.point == point;
             Self {
@@ -115,6 +126,22 @@ impl Sample {
         let record = self.record(driver);
         let confidence = study.confidence.shared_among(self.strictness);
         let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, confidence);
+        for (i, (limit, found)) in self.limits.iter().zip(&mut estimates).enumerate() {
+            if limit.kind == Limit::Mean && found.estimate.std == 0.0 {
+                self.allow_for_rare_runs(
+                    driver,
+                    1 + i,
+                    limit.direction,
+                    confidence,
+                    &mut found.estimate,
+                );
+                let Estimate { low, high, .. } = found.estimate;
+                let [a, b] = [low, high].map(|end| limit.direction * (end - limit.bound));
+                if low < high && a.min(b) <= 0.0 && a.max(b) > 0.0 {
+                    found.verdict = Verdict::Undecided;
+                }
+            }
+        }
         if !self.fresh {
             // The search favoured designs whose runs were lucky, so these runs prove nothing.
             for LimitEstimate { estimate, verdict, .. } in &mut estimates {
@@ -122,6 +149,39 @@ impl Sample {
             }
         }
         estimates
+    }
+
+    /// Gives width to the interval of a score that had one value in all of these runs, if other
+    /// runs show that it can leave that value, as losses that are mostly 0 do. It may still do so
+    /// in the share of runs that this many could have missed, by its usual jump.
+    fn allow_for_rare_runs(
+        &self,
+        driver: &Driver,
+        score: usize,
+        sign: f64,
+        confidence: Confidence,
+        estimate: &mut Estimate,
+    ) {
+        let Some(usual) = self.runs(driver).find_map(|run| Some(run.scores()?[score])) else {
+            return;
+        };
+        let all = || {
+            driver
+                .log()
+                .runs()
+                .iter()
+                .filter_map(|run| Some((run.request.point, run.scores()?[score])))
+        };
+        let alike: HashSet<Point> = all().filter(|run| run.1 == usual).map(|run| run.0).collect();
+        let mut jumps: Vec<f64> = all()
+            .filter(|run| run.1 != usual && alike.contains(&run.0))
+            .map(|run| sign * (run.1 - usual))
+            .collect();
+        jumps.sort_by(f64::total_cmp);
+        let share = share_upper_bound(0, estimate.n, confidence.alpha() / 2.0);
+        let (down, up) = jumps.split_at(jumps.partition_point(|&jump| jump < 0.0));
+        let reach = |jumps: &[f64]| jumps.get(jumps.len() / 2).map_or(0.0, |median| share * median);
+        (estimate.low, estimate.high) = (estimate.mean + reach(down), estimate.mean + reach(up));
     }
 
     pub fn verdict(&self, study: &Study, driver: &Driver) -> Verdict {
@@ -157,7 +217,10 @@ impl Sample {
         let sign = study.goals[0].sign();
         let outcomes: Vec<f64> =
             self.runs(driver).filter_map(|run| Some(sign * run.scores()?[0])).collect();
-        let value = outcomes.iter().copied().collect::<Moments>().estimate(study.confidence);
+        let mut value = outcomes.iter().copied().collect::<Moments>().estimate(study.confidence);
+        if value.std == 0.0 {
+            self.allow_for_rare_runs(driver, 0, sign, study.confidence, &mut value);
+        }
         let mut metrics = driver.log().estimates(self.positions.iter().copied(), study.confidence);
         if !self.fresh {
             metrics

@@ -140,3 +140,22 @@ fn a_time_limit_ends_with_a_result() {
     let result = optimize(&study, &mut threads(2)).unwrap();
     assert!(has_note(&result.notes, "time_limit") && result.tally.runs < 2000);
 }
+
+#[test]
+fn one_seed_that_fails_every_design_does_not_stop_the_study() {
+    let model = |p: &_, seed| {
+        metrics([("y", if shared_noise(seed) > 1.28 { f64::NAN } else { number(p, "x") })])
+    };
+    let study = study_of(model, unit_range(json!({"runs": 60})));
+    assert!(reseeded(&study, 100).all(|study| optimize(&study, &mut inline()).is_ok()));
+}
+
+#[test]
+fn a_neighbour_that_always_fails_gets_two_runs() {
+    let model = |p: &_, seed| {
+        let n = number(p, "n");
+        metrics([("y", if n == 2.0 { f64::NAN } else { n + shared_noise(seed) })])
+    };
+    let keys = json!({"decisions": {"n": {"low": 1, "high": 3}}, "minimize": "y", "method": "grid", "runs": 300});
+    assert_eq!(solve(&study_of(model, keys)).steps[0].failures, 2);
+}

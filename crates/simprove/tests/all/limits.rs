@@ -133,3 +133,35 @@ fn a_sweep_gives_the_best_design_under_each_bound() {
     assert_eq!(found, [9.0, 6.0, 2.0].map(|n| (n, Verdict::Feasible)));
     assert!(result.best_parameters["n"] == 4.into() && result.tally.runs <= 1000);
 }
+
+#[test]
+fn a_loss_that_no_validation_run_saw_is_not_taken_for_none() {
+    let model = |p: &_, seed| {
+        let lost = own_stream(0.0, seed).uniform() < 0.12 / number(p, "n");
+        metrics([("lost", 5.0 * f64::from(lost))])
+    };
+    let keys = json!({
+        "decisions": {"n": {"low": 1, "high": 9}}, "minimize": "n", "constraints": ["lost <= 0.1"],
+        "method": "grid", "runs": 200,
+    });
+    let is_wrong = |study: &Study| {
+        let result = solve(study);
+        result.assessment.verdict == Verdict::Feasible && number(&result.best_parameters, "n") < 6.0
+    };
+    let wrong = reseeded(&study_of(model, keys), 400).filter(is_wrong).count();
+    assert!(wrong <= 20, "{wrong} of 400");
+}
+
+#[test]
+fn a_constraint_on_a_name_with_two_meanings_is_refused() {
+    let keys = json!({"decisions": {"x": {"low": 1, "high": 4}}, "minimize": "x", "constraints": ["x <= 4"]});
+    let echo = study_of(|p, _| metrics([("x", number(p, "x"))]), keys.clone());
+    assert_eq!(solve(&echo).best_parameters["x"], 1.into());
+    let other = study_of(|p, _| metrics([("x", 10.0 - number(p, "x"))]), keys);
+    assert!(
+        simprove::optimize(&other, &mut inline())
+            .unwrap_err()
+            .cause()
+            .contains("both a parameter and a metric")
+    );
+}

@@ -119,12 +119,13 @@ fn selection_is_right_whatever_the_order_of_unequal_variances() {
 
 #[test]
 fn identical_designs_tie_at_once() {
-    for noise in [0.0, 1.0] {
+    for (noise, runs) in [(0.0, 84), (1.0, 20)] {
         let keys = json!({"scenarios": {"a": {"x": 1}, "b": {"x": 2}}, "minimize": "y", "indifference": 1e-6});
         let study =
             study_of(move |_, seed| metrics([("y", 3.0 + noise * shared_noise(seed))]), keys);
         let selection = select_best(&study, &mut inline()).unwrap().selection;
-        assert_eq!((selection.runs, selection.finalists[1].fate), (20, Fate::Tied));
+        assert_eq!((selection.runs, selection.finalists[1].fate), (runs, Fate::Tied));
+        assert!(!selection.guaranteed);
         assert!(selection.statement.contains("tied"));
     }
 }
@@ -227,5 +228,25 @@ fn workers_do_not_change_the_result() {
         let result = |workers| as_json(&optimize(&study, &mut threads(workers)).unwrap());
         let alone = result(1);
         assert!(alone == result(2) && alone == result(5), "{method:?}");
+    }
+}
+
+#[test]
+fn designs_that_differ_only_in_rare_runs_are_told_apart() {
+    let keys = json!({"scenarios": {"a": {"x": 1.5}, "b": {"x": 3.0}}, "minimize": "y", "indifference": 0.005});
+    let shortfall = |p: &_, seed| metrics([("y", (shared_noise(seed) - number(p, "x")).max(0.0))]);
+    let mishap = |p: &_, seed| {
+        let x = number(p, "x");
+        metrics([(
+            "y",
+            f64::from(own_stream(x, seed).uniform() < if x < 2.0 { 0.10 } else { 0.03 }),
+        )])
+    };
+    for study in [study_of(shortfall, keys.clone()), study_of(mishap, keys)] {
+        let selections: Vec<_> = reseeded(&study, 200)
+            .map(|s| select_best(&s, &mut inline()).unwrap().selection)
+            .collect();
+        let wrong = || selections.iter().filter(|selection| selection.best != "b");
+        assert!(wrong().count() <= 20 && wrong().filter(|s| s.guaranteed).count() <= 10);
     }
 }
