@@ -93,7 +93,10 @@ impl Job {
     {
         self.run(py, |study, options| {
             let result = work(study, options)?;
-            save_report(&result, options.out.as_deref())?;
+            save_report(
+                &result,
+                options.out.as_deref().filter(|_| !options.interrupt.is_raised()),
+            )?;
             Ok(result)
         })
     }

@@ -37,7 +37,8 @@ fn paired_intervals_hold_jointly_and_the_best_is_in_the_subset() {
         best_kept += usize::from(result.may_be_best.contains(&"x = 0.0".into()));
     }
     assert!(
-        (935..=990).contains(&all_hold) && best_kept >= 950,
+        (935..=990).contains(&measured("sets of intervals hold", all_hold, 1000))
+            && best_kept >= 950,
         "{all_hold} and {best_kept} of 1000"
     );
 }

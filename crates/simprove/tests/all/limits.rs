@@ -76,7 +76,7 @@ fn trying_several_finalists_that_all_just_miss_does_not_add_false_verdicts() {
     let study = study_of(model, keys);
     let wrong =
         reseeded(&study, 4000).filter(|s| solve(s).assessment.verdict == Verdict::Feasible).count();
-    assert!(wrong <= 200, "{wrong} of 4000");
+    assert!(measured("verdicts are wrong", wrong, 4000) <= 200);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn a_loss_that_no_validation_run_saw_is_not_taken_for_none() {
         result.assessment.verdict == Verdict::Feasible && number(&result.best_parameters, "n") < 6.0
     };
     let wrong = reseeded(&study_of(model, keys), 400).filter(is_wrong).count();
-    assert!(wrong <= 20, "{wrong} of 400");
+    assert!(measured("verdicts are wrong", wrong, 400) <= 20);
 }
 
 #[test]

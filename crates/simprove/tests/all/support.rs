@@ -63,6 +63,12 @@ pub fn own_noise(design: f64, seed: u64) -> f64 {
     shared_noise(seed ^ simprove::core::random::mix(design.to_bits() ^ 1))
 }
 
+/// Prints a measured rate, which the manual quotes, and passes its count on.
+pub fn measured(what: &str, hits: usize, count: u64) -> usize {
+    println!("{}: {hits} of {count} {what}", std::thread::current().name().unwrap_or(""));
+    hits
+}
+
 pub fn has_note(notes: &[String], words: &str) -> bool {
     notes.iter().any(|note| note.contains(words))
 }

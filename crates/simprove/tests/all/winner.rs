@@ -25,7 +25,7 @@ fn covered(study: &Study, count: u64) -> usize {
             (result.assessment.value(), 0.1 * number(&result.best_parameters, "x"));
         value.low <= truth && truth <= value.high
     };
-    reseeded(study, count).filter(covers).count()
+    measured("intervals cover", reseeded(study, count).filter(covers).count(), count)
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn correct_selections(designs: &[(f64, f64)], indifference: f64, count: u64) -> 
         assert!(selection.guaranteed && selection.covers.len() == designs.len());
         designs[selection.best.parse::<usize>().unwrap()].0 == 0.0
     };
-    reseeded(&study, count).filter(is_right).count()
+    measured("selections are right", reseeded(&study, count).filter(is_right).count(), count)
 }
 
 #[test]
@@ -151,7 +151,10 @@ fn a_race_that_claims_the_best_is_right_at_its_rate() {
         claims += 1;
         wrong += usize::from(selection.covers.iter().min() != Some(&selection.best));
     }
-    assert!(claims > 100 && wrong <= 10, "{wrong} of {claims}");
+    assert!(
+        claims > 100 && measured("claims are wrong", wrong, claims) <= 10,
+        "{wrong} of {claims}"
+    );
 }
 
 #[test]
