@@ -27,7 +27,7 @@ def optuna_seconds() -> float:
 
 
 def rows() -> Iterator[Row]:
-    """The share of the budget after which `auto`'s median gap is the best peer's final one."""
+    """The share of the budget after which `auto`'s median gap stays within the best peer's last."""
     os.environ["SIMPROVE_PYTHON"] = sys.executable
     for suite in ["slow_peers.yaml", "fast_peers.yaml"]:
         shares = []
@@ -36,7 +36,8 @@ def rows() -> Iterator[Row]:
             ours, budget = curves.pop("auto"), problem["budget"]
             best = min(curves, key=lambda solver: curves[solver][-1][1])
             final = curves[best][-1][1]
-            shares.append(min((x / budget for x, y in ours if y <= final), default=float("inf")))
+            behind = max((x for x, y in ours if y > final), default=-1)
+            shares.append(min((x / budget for x, _ in ours if x > behind), default=float("inf")))
             result = f"matched after {shares[-1]:.0%}" if shares[-1] <= 1 else "not matched"
             work = f"{name}, gap after {budget:,.0f} runs"
             yield Row(work, f"{ours[-1][1]:.4f}", f"{best}: {final:.4f}", result, "")

@@ -40,6 +40,12 @@ impl Allowed {
         Ok(Self { space: space.clone(), known, listed: None })
     }
 
+    /// How many designs are allowed, if they are few enough to count at once.
+    pub fn count(&self) -> Option<usize> {
+        self.space.count().filter(|&count| count <= 10_000)?;
+        every_design(&self.space).map(Iterator::count)
+    }
+
     /// A random design: uniform where enough designs are allowed, and well spread otherwise.
     pub fn sample(&mut self, stream: &mut Stream) -> Design {
         let space = &self.space;

@@ -17,6 +17,7 @@ mod descent;
 mod fit;
 mod history;
 mod inquiry;
+mod outcome;
 mod region;
 
 use std::cell::RefCell;
@@ -42,6 +43,8 @@ pub struct Auto {
     /// Brought up to date by whoever reads it, a recommendation included.
     history: RefCell<History>,
     attempt: Attempt,
+    /// How many designs keep the rules, if they are few.
+    size: Option<usize>,
     next_replication: u32,
     /// The designs proposed whose runs may not all be told.
     under_way: Vec<(Design, SeedBlock)>,
@@ -52,17 +55,21 @@ impl Auto {
         let mut attempt = Attempt::new(problem, 0, &mut allowed, &mut stream);
         attempt.opening.retain(|design| problem.start.as_ref() != Some(design));
         attempt.opening.splice(..0, problem.start.clone());
-        let history = RefCell::default();
-        Self { allowed, stream, history, attempt, next_replication: 0, under_way: Vec::new() }
+        let (history, size) = (RefCell::default(), allowed.count());
+        Self { allowed, stream, history, attempt, size, next_replication: 0, under_way: Vec::new() }
     }
 
-    /// The designs of the next round; nothing if there are no beliefs to choose them by, or if the
+    /// The next round; nothing if there are no beliefs to choose them by, or if the
     /// attempt has ended and another has begun.
-    fn round(&mut self, problem: &Problem, ledger: &Ledger, left: usize) -> Option<Vec<Design>> {
+    fn round(&mut self, problem: &Problem, ledger: &Ledger, left: usize) -> Option<Step> {
         let history = self.history.get_mut();
         let (exact, quiet) = (is_exact(problem, history), history.exact_repeats().is_some());
         let beliefs = self.attempt.learn(problem, ledger, history)?;
         let best = beliefs.best(1).pop()?;
+        let all_tried = self.size == Some(ledger.records().len());
+        if all_tried && outcome::is_decided(&beliefs, ledger, &best) {
+            return Some(Step::Stop);
+        }
         self.attempt.adapt(&beliefs, &best, exact, left, self.next_replication);
 
         let is_new = |design: &Design| !(exact && ledger.records().contains_key(design));
@@ -83,6 +90,13 @@ impl Auto {
             return None;
         }
 
+        if all_tried {
+            let ties =
+                outcome::possible_ties(&beliefs, ledger, &best).into_iter().take(request.count);
+            designs =
+                designs.into_iter().chain(ties).collect::<IndexSet<_>>().into_iter().collect();
+        }
+
         // Until noise has shown, a design is repeated now and then: the best, or the worst of the
         // latest, which may have been bad luck.
         let round = self.attempt.rounds;
@@ -96,7 +110,7 @@ impl Auto {
                 designs.push(again.clone());
             }
         }
-        Some(designs)
+        Some(self.run(&designs))
     }
 
     /// The favourite, random designs around it or another good one, and its closest rivals.
@@ -159,7 +173,7 @@ fn is_exact(problem: &Problem, history: &History) -> bool {
 impl Solver for Auto {
     fn propose(&mut self, problem: &Problem, ledger: &Ledger, left: usize) -> Step {
         // A short search would be over before it had learnt anything if it ran a full batch ahead.
-        let ahead = (problem.runs / 8).max(problem.batch.div_ceil(2));
+        let ahead = (problem.runs / 16).max(problem.batch.div_ceil(2));
         if ahead < problem.batch && ledger.pending() >= ahead {
             return Step::Wait;
         }
@@ -172,10 +186,12 @@ impl Solver for Auto {
         self.next_replication = self.next_replication.max(history.next_replication());
         self.under_way.retain(|(design, _)| ledger.records()[design].pending() > 0);
 
-        let exhausted = repeats.is_some() && problem.space.count() == Some(tried as u64);
+        let exhausted = repeats.is_some() && self.size == Some(tried);
         let informed = self.attempt.opening.is_empty() && !exhausted;
-        let chosen = informed.then(|| self.round(problem, ledger, left)).flatten();
-        let designs = chosen.unwrap_or_else(|| self.unexplored(ledger));
+        if informed && let Some(step) = self.round(problem, ledger, left) {
+            return step;
+        }
+        let designs = self.unexplored(ledger);
         if !designs.is_empty() {
             return self.run(&designs);
         }

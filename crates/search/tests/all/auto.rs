@@ -137,3 +137,19 @@ fn it_goes_on_from_the_runs_of_another_method() {
     assert_eq!(finish(&mut second, model).len(), 30);
     assert!(bowl(&second.recommend().unwrap(), 0.3) < 0.002);
 }
+
+#[test]
+fn among_few_designs_a_tie_or_a_clear_lead_ends_the_search_and_a_close_race_does_not() {
+    let runs = |count, slope: f64, noise: f64| {
+        let mut search = start(&problem(integers(1, 1, count), &[], 1500), Method::Auto);
+        let trials = finish(&mut search, |x, stream| {
+            Some(vec![stream.uniform() + slope * x[0] + noise * own_noise(x, stream)])
+        });
+        assert!(slope < 1.0 || search.recommend().unwrap()[0] == 1.0);
+        trials.len()
+    };
+    for (count, slope, noise) in [(1, 0.0, 1.0), (2, 0.0, 0.0), (4, 0.0, 0.0), (4, 1.0, 0.3)] {
+        assert!(runs(count, slope, noise) < 400, "{count} designs, {slope} apart");
+    }
+    assert_eq!(runs(2, 0.001, 1.0), 1500);
+}

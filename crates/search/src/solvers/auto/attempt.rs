@@ -131,7 +131,7 @@ impl Attempt {
             ledger,
             history,
             &mut fits,
-            Effort { steps: if stale { 8 } else { 0 }, wariness },
+            Effort { steps: if stale { 8 } else { 0 }, wariness, answering: false },
         );
         self.fits = fits;
         beliefs
@@ -149,7 +149,7 @@ impl Attempt {
             ledger,
             history,
             &mut self.fits.clone(),
-            Effort { steps: 0, wariness: 0.0 },
+            Effort { steps: 0, wariness: 0.0, answering: true },
         )
     }
 

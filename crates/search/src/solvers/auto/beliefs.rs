@@ -30,25 +30,34 @@ pub struct Bound {
     caution: f64,
     /// No share is below 0, so greater doubt than this could not be made up for.
     most_error: f64,
+
     /// Whether this is the bound on failures, which is kept away from rather than measured.
     pub on_failures: bool,
 }
 
 impl Bound {
     /// `std` is how much the excess varies from run to run.
-    fn on_limit(process: SeededProcess, limit: Limit, std: f64, problem: &Problem) -> Self {
+    fn on_limit(
+        process: SeededProcess,
+        limit: Limit,
+        std: f64,
+        problem: &Problem,
+        answering: bool,
+    ) -> Self {
         let validation = problem.validation;
         // The clearance is validation's margin, and a little over its standard error on top.
         let clearance = limit.clearance(std, validation);
         let (threshold, error) = (-0.625 * clearance, 0.35 * clearance);
-        let most_error = match limit {
-            Limit::Mean => f64::MAX,
-            Limit::Share { allowed } => (0.9 * (allowed + threshold)).max(1e-9),
-        };
         // A short validation brings a margin of its own. Without one, or with one so long that it
         // is as good as the truth, all the safety must come from here.
         let share = validation.runs as f64 / (validation.runs + problem.runs) as f64;
         let caution = if validation.runs == 0 { 3.0 } else { (1.3 + 3.0 * share * share).min(3.0) };
+        let most_error = match limit {
+            Limit::Mean => f64::MAX,
+            // An answer that no short validation will check is better dear than infeasible.
+            Limit::Share { .. } if answering && caution > 2.0 => f64::MAX,
+            Limit::Share { allowed } => (0.9 * (allowed + threshold)).max(1e-9),
+        };
         Self { process, threshold, error, caution, most_error, on_failures: false }
     }
 
@@ -65,6 +74,8 @@ pub struct Effort {
     pub steps: usize,
     /// As for [`Beliefs::standings`].
     pub wariness: f64,
+    /// Whether they are for a recommendation rather than a round.
+    pub answering: bool,
 }
 
 /// A process for the objective and for each bound, over one region.
@@ -105,7 +116,7 @@ impl<'a> Beliefs<'a> {
             let warp = if limit == Limit::Mean { Warp::of_excess(&excess) } else { Warp::NONE };
             let process = fit(score, &ran, &excess, warp)?;
             let std = run_std(&ran, score, &process.predict_mean(&locate(&ran)));
-            bounds.push(Bound::on_limit(process, limit, std, problem));
+            bounds.push(Bound::on_limit(process, limit, std, problem, effort.answering));
         }
         if window.iter().any(|observation| observation.failed > 0.0) {
             let all: Vec<&Observation> = window.iter().collect();
@@ -122,6 +133,7 @@ impl<'a> Beliefs<'a> {
                 on_failures: true,
             });
         }
+
         let mut beliefs =
             Self { space, region: region.clone(), objective, bounds, known: Vec::new() };
         let designs: IndexSet<Design> = ran.iter().map(|o| o.design.clone()).collect();

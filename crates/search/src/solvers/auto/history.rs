@@ -69,10 +69,11 @@ impl History {
         while let Some((&id, runs)) = seeds.next_if(|_| observations.len() < count) {
             let alike =
                 |other: &[(usize, usize)]| other.iter().map(|r| r.0).eq(runs.iter().map(|r| r.0));
-            let mut block = vec![runs];
-            block.extend(std::iter::from_fn(|| {
-                seeds.next_if(|seed| alike(seed.1)).map(|seed| seed.1)
-            }));
+            // Few designs run together round after round, which must still give several blocks.
+            let (mut block, longest) = (vec![runs], ((id - first) as usize / 6).max(25));
+            let more =
+                std::iter::from_fn(|| seeds.next_if(|seed| alike(seed.1)).map(|seed| seed.1));
+            block.extend(more.take(longest - 1));
             for (slot, &(position, _)) in runs.iter().enumerate() {
                 let Some((design, record)) = ledger.records().get_index(position) else { continue };
                 let scores: Vec<&[f64]> =
