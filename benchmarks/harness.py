@@ -33,22 +33,20 @@ class Process:
     output: str
 
 
-@functools.cache
 def command_line() -> Path:
-    """Builds the `simprove` program and returns its path."""
-    _build("-p", "simprove-cli")
-    return RELEASE / "simprove"
+    """The path of the `simprove` program."""
+    return native("simprove")
 
 
-@functools.cache
 def native(name: str) -> Path:
-    """Builds `src/bin/{name}.rs` and returns its path."""
-    _build("-p", "simprove-benchmarks", "--features", name, "--bin", name)
+    """The path of a program of the workspace, such as `src/bin/{name}.rs`."""
+    _build()
     return RELEASE / name
 
 
-def _build(*arguments: str) -> None:
-    subprocess.run(["cargo", "build", "--quiet", "--release", *arguments], cwd=ROOT, check=True)
+@functools.cache
+def _build() -> None:
+    subprocess.run(["cargo", "build", "--quiet", "--release", "--workspace"], cwd=ROOT, check=True)
 
 
 def run(command: Sequence[str | Path], cwd: Path | None = None) -> Process:
