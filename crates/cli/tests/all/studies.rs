@@ -157,3 +157,14 @@ fn lists_schemas_and_completions_are_printed() {
     assert_eq!(desk.json(&["schema"])["anyOf"].as_array().unwrap().len(), 2);
     assert!(desk.text(&["completions", "bash"]).contains("--resume"));
 }
+
+#[test]
+fn shards_share_a_folder() {
+    let desk = Desk::new();
+    for shard in ["1/2", "2/2"] {
+        let suite = ["--problems", "MM1-1", "--solvers", "random,cem", "--runs", "20"];
+        desk.text(&[&["bench", "--shard", shard, "--out", "parts"], &suite[..]].concat());
+    }
+    let times = &desk.json(&["profile", "parts", "--out", "ranking"])["solve_times"]["MM1-1"];
+    assert_eq!(times["cem"].as_array().unwrap().len(), 10);
+}

@@ -299,3 +299,21 @@ fn a_program_is_metered_and_one_that_hangs_is_censored() {
     );
     assert!(analysis.notes.iter().any(|note| note.contains("timeout")));
 }
+
+#[test]
+fn an_ask_tell_solver_written_in_rust_is_driven_and_scored() {
+    use simprove::search::{Ledger, Problem, Solver, Step};
+
+    /// Runs one design again and again.
+    struct Stubborn(f64);
+    impl Solver for Stubborn {
+        fn propose(&mut self, _: &Problem, ledger: &Ledger, _left: usize) -> Step {
+            Step::Run(ledger.more_runs(&Design::from_iter([self.0]), 1).collect())
+        }
+    }
+    let at = |name, x| Entrant::ask_tell(name, move |_| Box::new(Stubborn(x)));
+    let keys = json!({"problems": ["bowl"], "solvers": ["far", "near"], "macroreps": 3});
+    let (analysis, _) = run(keys, vec![at("far", 15.0), at("near", 3.0)]);
+    assert!(times(&analysis, "near").iter().all(|time| time.is_finite()));
+    assert_eq!(times(&analysis, "far"), [INF; 3]);
+}
