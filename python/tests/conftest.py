@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -10,6 +11,9 @@ import pytest
 
 SIMPROVE = [sys.executable, "-m", "simprove"]
 EXAMPLES = Path(__file__).parents[2] / "examples"
+
+# A shell's background job starts with Ctrl-C ignored, and so would every process that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
