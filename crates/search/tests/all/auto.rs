@@ -103,6 +103,42 @@ fn without_noise_it_converges_and_then_tries_other_basins() {
     assert!(mean(&designs, value) < 1e-6, "{designs:?}");
 }
 
+/// A broad basin at 0.25 whose floor is 0.5, and a narrow one at 0.8 whose floor is 0.
+fn two_basins(x: &Design) -> f64 {
+    1.5 - (-bowl(x, 0.25) / 0.15).exp() - 1.5 * (-bowl(x, 0.8) / 0.02).exp()
+}
+
+#[test]
+fn a_long_noisy_search_finds_a_narrow_basin_beside_a_broad_one() {
+    let model = |x: &Design, stream: &mut Stream| vec![two_basins(x) + 0.1 * own_noise(x, stream)];
+    let designs = recommendations(&problem(reals(3, 0.0, 1.0), &[], 6000), Method::Auto, 6, model);
+    assert!(designs.iter().filter(|x| two_basins(x) < 0.02).count() >= 5, "{designs:?}");
+}
+
+#[test]
+fn a_better_basin_that_breaks_a_limit_does_not_take_over() {
+    let mut problem = problem(reals(3, 0.0, 1.0), &[], 3000);
+    problem.limits = vec![Limit::Mean];
+    let model = |x: &Design, stream: &mut Stream| {
+        vec![two_basins(x) + 0.1 * own_noise(x, stream), x[0] - 0.55 + 0.3 * stream.normal()]
+    };
+    let designs = recommendations(&problem, Method::Auto, 4, model);
+    assert!(designs.iter().all(|x| bowl(x, 0.25) < 0.01), "{designs:?}");
+}
+
+#[test]
+fn runs_that_are_never_told_do_not_stall_a_long_search() {
+    let (mut search, mut asked) = (start(&problem(reals(2, 0.0, 1.0), &[], 2000), Method::Auto), 0);
+    while let simprove_search::Ask::Run(trial) = search.ask() {
+        asked += 1;
+        let noise = own_noise(&trial.design, &mut Stream::new(trial.replication.into(), "model"));
+        if asked % 40 != 0 {
+            search.tell(&trial, Some(&[two_basins(&trial.design) + 0.1 * noise]));
+        }
+    }
+    assert_eq!(asked, 2000);
+}
+
 #[test]
 fn asking_for_a_recommendation_changes_no_trial() {
     let problem = problem(reals(2, 0.0, 1.0), &[], 130);

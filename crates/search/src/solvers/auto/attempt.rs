@@ -1,4 +1,4 @@
-//! One search from a hypercube to a settled region. A noise-free problem may get several.
+//! One search from a hypercube to a settled region. A long search may have several.
 
 use simprove_core::random::Stream;
 use simprove_core::space::Design;
@@ -7,7 +7,7 @@ use simprove_surrogate::SeededProcess;
 use super::beliefs::{Beliefs, Effort};
 use super::descent::Parabolas;
 use super::fit::Fit;
-use super::history::History;
+use super::history::{History, Seeds};
 use super::region::Region;
 use crate::allowed::Allowed;
 use crate::standing::{shortlist, standings};
@@ -23,6 +23,8 @@ const LOUD: f64 = 20.0;
 /// The sizes that follow from the problem.
 #[derive(Clone, Copy)]
 pub struct Sizes {
+    /// The decisions that can vary, and at least 1.
+    pub varying: usize,
     /// The designs of a round: enough for a gradient on one seed.
     pub group: usize,
     /// The candidates from which they are picked.
@@ -44,6 +46,7 @@ impl Sizes {
             (decisions.filter(|d| d.count() != Some(1)).count().max(1), problem.runs);
         let window = (80 + 8 * varying).min(256);
         Self {
+            varying,
             group: (varying + 1).clamp(3, 16).min(4 + runs / 25),
             candidates: (60 + 8 * varying).min(140),
             opening: (2 * varying + 4).min(runs / 5).max(6),
@@ -61,16 +64,18 @@ pub struct Attempt {
     /// The designs of its hypercube that are still to run.
     pub opening: Vec<Design>,
     pub region: Region,
+    /// The design at its centre, from the first round on.
+    pub best: Option<Design>,
     pub rounds: usize,
     /// The seeds of each block.
     pub seeds: usize,
-    /// Its first replication, and the first after its exploration.
-    first: u32,
+    /// The replications that it learns from, and the first after its exploration.
+    pub own: Seeds,
     narrowing_from: u32,
     /// A fit for each score, and one for failures.
     fits: Vec<Fit>,
     /// The runs and observations that it has proposed, and the observations at the last refit.
-    spent: usize,
+    pub spent: usize,
     observations: usize,
     fitted_at: usize,
 }
@@ -78,14 +83,22 @@ pub struct Attempt {
 impl Attempt {
     pub fn new(problem: &Problem, first: u32, allowed: &mut Allowed, stream: &mut Stream) -> Self {
         let sizes = Sizes::new(problem);
+        let opening = allowed.spread(sizes.opening, stream);
+        let whole = Self::within(problem, Region::whole(&problem.space), Seeds::from(first));
+        Self { sizes, opening, narrowing_from: u32::MAX, ..whole }
+    }
+
+    /// An attempt that explores no further than a region, in which runs have been made.
+    pub fn within(problem: &Problem, region: Region, own: Seeds) -> Self {
         Self {
-            sizes,
-            opening: allowed.spread(sizes.opening, stream),
-            region: Region::whole(&problem.space),
+            sizes: Sizes { exploration: 0, ..Sizes::new(problem) },
+            opening: Vec::new(),
+            region,
+            best: None,
             rounds: 0,
             seeds: 1,
-            first,
-            narrowing_from: u32::MAX,
+            narrowing_from: own.pause.end,
+            own,
             fits: vec![Fit::new(problem.space.decisions().len()); 2 + problem.limits.len()],
             spent: 0,
             observations: 0,
@@ -163,7 +176,7 @@ impl Attempt {
         effort: Effort,
     ) -> Option<Beliefs<'a>> {
         let Sizes { window, opening, .. } = self.sizes;
-        let latest = history.latest(ledger, self.first, 3 * window);
+        let latest = history.latest(ledger, &self.own, 3 * window);
         let window =
             self.region.window(&problem.space, latest, opening.clamp(window / 3, window), window);
         if window.iter().filter(|observation| !observation.means.is_empty()).count() < 4 {
@@ -215,6 +228,7 @@ impl Attempt {
         };
         let factors: Vec<f64> = rises.iter().zip(&moves).map(factor).collect();
         self.region.move_to(beliefs.space, best, &factors);
+        self.best = Some(best.clone());
 
         // At this size the window holds somewhat over half of the runs.
         if !exact && (steepest <= LOUD * target || self.region.is_settled()) {

@@ -1,6 +1,7 @@
 //! The ledger as observations: the mean scores of a design on a block of seeds.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use simprove_core::space::Design;
 use simprove_surrogate::SeedBlock;
@@ -18,6 +19,19 @@ pub struct Observation {
     pub means: Vec<f64>,
     /// The mean square of each score about that mean.
     pub scatter: Vec<f64>,
+}
+
+/// The replications of one attempt: those from `first` on, but for a pause in which others ran.
+#[derive(Clone)]
+pub struct Seeds {
+    pub first: u32,
+    pub pause: Range<u32>,
+}
+
+impl Seeds {
+    pub fn from(first: u32) -> Self {
+        Self { first, pause: first..first }
+    }
 }
 
 /// The runs told so far, by seed.
@@ -61,11 +75,12 @@ impl History {
         self.runs.last_key_value().map_or(0, |(last, _)| last + 1)
     }
 
-    /// At least `count` observations if there are so many from replication `first` on, the latest
-    /// first. Neighbouring seeds on which the same designs ran form a block.
-    pub fn latest(&self, ledger: &Ledger, first: u32, count: usize) -> Vec<Observation> {
-        let mut observations = Vec::new();
-        let mut seeds = self.runs.range(first..).rev().peekable();
+    /// At least `count` observations if there are so many on these seeds, the latest first.
+    /// Neighbouring seeds on which the same designs ran form a block.
+    pub fn latest(&self, ledger: &Ledger, own: &Seeds, count: usize) -> Vec<Observation> {
+        let (mut observations, Seeds { first, pause }) = (Vec::new(), own);
+        let before = self.runs.range(*first..pause.start);
+        let mut seeds = before.chain(self.runs.range(pause.end..)).rev().peekable();
         while let Some((&id, runs)) = seeds.next_if(|_| observations.len() < count) {
             let alike =
                 |other: &[(usize, usize)]| other.iter().map(|r| r.0).eq(runs.iter().map(|r| r.0));

@@ -81,6 +81,22 @@ impl Region {
         point.iter().enumerate().map(offset)
     }
 
+    /// Whether a point is near enough for its runs to be fitted.
+    pub fn is_near(&self, point: &[f64]) -> bool {
+        self.offsets(point).all(|offset| offset <= NEAR)
+    }
+
+    /// The largest difference between two points in any number.
+    pub fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
+        let numbers = (0..a.len()).filter(|&j| self.numeric[j]);
+        numbers.map(|j| (a[j] - b[j]).abs()).fold(0.0, f64::max)
+    }
+
+    /// Its share of the space.
+    pub fn volume(&self) -> f64 {
+        (0..self.centre.len()).map(|j| self.ends(j)).map(|(low, high)| high - low).product()
+    }
+
     /// At most `most` of the observations to fit to: the latest near the region, and the nearest
     /// others if these are fewer than `least`. They keep their order.
     pub fn window(
