@@ -4,6 +4,8 @@
 //! of every block of the level below. Only a block whose corner dominates a point can hold a point
 //! that does, so leaves and branches take the same test, a block at a time in vector registers.
 
+use pulp::Simd;
+
 use super::front::Points;
 
 const WIDTH: usize = 16;
@@ -40,35 +42,20 @@ impl CornerTree {
 
     /// Keeps those of `members` that no point of the tree dominates.
     pub fn drop_dominated(&self, points: Points, members: &mut Vec<usize>) {
-        let (mut point, mut pending) = (vec![0.0; points.objectives()], Vec::new());
-        let mut kept = 0;
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for index in 0..members.len() {
-                    let member = members[index];
-                    for (objective, value) in point.iter_mut().enumerate() {
-                        *value = points.value(member, objective);
-                    }
-                    members[kept] = member;
-                    kept += usize::from(!self.dominates(&point, &mut pending));
-                }
-            },
-        );
-        members.truncate(kept);
+        pulp::Arch::new().dispatch(Sifting { tree: self, points, members });
     }
 
     #[inline(always)]
-    fn dominates(&self, point: &[f64], pending: &mut Vec<(usize, usize)>) -> bool {
+    fn dominates<S: Simd>(
+        &self,
+        simd: S,
+        point: &[f64],
+        pending: &mut Vec<(usize, usize)>,
+    ) -> bool {
         pending.clear();
         let (mut level, mut block) = (self.levels.len() - 1, 0);
         loop {
-            let (mut nowhere_above, mut somewhere_below) = (u16::MAX, 0);
-            for (lanes, &value) in self.levels[level][block * point.len()..].iter().zip(point) {
-                nowhere_above &= mask(lanes, |corner| corner <= value);
-                somewhere_below |= mask(lanes, |corner| corner < value);
-            }
-            let mut found = nowhere_above & somewhere_below;
+            let mut found = below(simd, &self.levels[level][block * point.len()..], point);
             if level == 0 && found != 0 {
                 return true;
             }
@@ -84,13 +71,58 @@ impl CornerTree {
     }
 }
 
-#[inline(always)]
-fn mask(lanes: &Lanes, test: impl Fn(f64) -> bool) -> u16 {
-    let mut mask = 0;
-    for (lane, &value) in lanes.iter().enumerate() {
-        mask |= u16::from(test(value)) << lane;
+/// A closure would not be inlined, and so not be compiled for the widest registers.
+struct Sifting<'a> {
+    tree: &'a CornerTree,
+    points: Points<'a>,
+    members: &'a mut Vec<usize>,
+}
+
+impl pulp::WithSimd for Sifting<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { tree, points, members } = self;
+        let (mut point, mut pending) = (vec![0.0; points.objectives()], Vec::new());
+        let mut kept = 0;
+        for index in 0..members.len() {
+            let member = members[index];
+            for (objective, value) in point.iter_mut().enumerate() {
+                *value = points.value(member, objective);
+            }
+            members[kept] = member;
+            kept += usize::from(!tree.dominates(simd, &point, &mut pending));
+        }
+        members.truncate(kept);
     }
-    mask
+}
+
+/// A bit for each member of a block that dominates `point`.
+#[inline(always)]
+fn below<S: Simd>(simd: S, block: &[Lanes], point: &[f64]) -> u32 {
+    const BITS: Lanes = {
+        let (mut bits, mut lane) = ([0.0; WIDTH], 0);
+        while lane < WIDTH {
+            bits[lane] = (1 << lane) as f64;
+            lane += 1;
+        }
+        bits
+    };
+    let (zero, mut found) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
+    for (register, &bits) in S::as_simd_f64s(&BITS).0.iter().enumerate() {
+        let (mut nowhere_above, mut somewhere_below) =
+            (simd.less_than_or_equal_f64s(zero, zero), simd.less_than_f64s(zero, zero));
+        for (lanes, &value) in block.iter().zip(point) {
+            let (corner, value) = (S::as_simd_f64s(lanes).0[register], simd.splat_f64s(value));
+            nowhere_above =
+                simd.and_m64s(nowhere_above, simd.less_than_or_equal_f64s(corner, value));
+            somewhere_below = simd.or_m64s(somewhere_below, simd.less_than_f64s(corner, value));
+        }
+        let dominating = simd.and_m64s(nowhere_above, somewhere_below);
+        found = simd.add_f64s(found, simd.select_f64s(dominating, bits, zero));
+    }
+    simd.reduce_sum_f64s(found) as u32
 }
 
 /// Splits at powers of two, so that every block of every level is one box.
