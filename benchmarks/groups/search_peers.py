@@ -1,7 +1,8 @@
-"""How many runs `auto` needs to match Optuna and SimulSI. It takes minutes, and needs PyTorch."""
+"""How many runs `auto` needs to match Optuna and SimulSI. It takes an hour, and needs PyTorch."""
 
 from __future__ import annotations
 
+import math
 import os
 import statistics
 import sys
@@ -36,11 +37,14 @@ def rows() -> Iterator[Row]:
             ours, budget = curves.pop("auto"), problem["budget"]
             best = min(curves, key=lambda solver: curves[solver][-1][1])
             final = curves[best][-1][1]
-            behind = max((x for x, y in ours if y > final), default=-1)
-            shares.append(min((x / budget for x, _ in ours if x > behind), default=float("inf")))
+            work, own = f"{name}, gap after {budget:,.0f} runs", f"{ours[-1][1]:.4f}"
+            if math.isinf(final) and math.isfinite(ours[-1][1]):
+                yield Row(work, own, "each breaks a limit", "left out of the median", "")
+                continue
+            behind = max((x for x, y in ours if y > final or math.isinf(y)), default=-1)
+            shares.append(min((x / budget for x, _ in ours if x > behind), default=math.inf))
             result = f"matched after {shares[-1]:.0%}" if shares[-1] <= 1 else "not matched"
-            work = f"{name}, gap after {budget:,.0f} runs"
-            yield Row(work, f"{ours[-1][1]:.4f}", f"{best}: {final:.4f}", result, "")
+            yield Row(work, own, f"{best}: {final:.4f}", result, "")
         median = f"{statistics.median(shares):.0%} of the runs"
         yield Row(f"Median of `{suite}`", median, "", "", "at most 50%")
     work = "Own time for a design, around the 200th"

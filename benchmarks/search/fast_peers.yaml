@@ -10,7 +10,7 @@ solvers:
   - {name: optuna-tpe, solver: peers.py:optuna_tpe}
   - {name: simulsi-cem, solver: peers.py:simulsi_cem}
 runs: 1000
-macroreps: 3
+macroreps: 30
 checkpoints: 10
 post_replications: 200
 feasibility_replications: 2000

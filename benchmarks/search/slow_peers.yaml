@@ -12,7 +12,7 @@ solvers:
   - {name: optuna-gp, solver: peers.py:optuna_gp}
   - {name: simulsi-bayes, solver: peers.py:simulsi_bayes}
 runs: 150
-macroreps: 3
+macroreps: 30
 checkpoints: 10
 post_replications: 200
 feasibility_replications: 2000

@@ -33,6 +33,9 @@ pub struct Rules {
     pub safe_chance: f64,
     /// The smallest difference that matters; `None` for a race.
     pub indifference: Option<f64>,
+    /// By how many standard errors a rival must lead to be chosen over a favourite that it has not
+    /// beaten. A favourite that a model picked has more evidence than its own runs.
+    pub head_start: f64,
     /// The runs of each design in the first round, if the budget allows.
     pub n0: usize,
     /// The most runs in all.
@@ -352,11 +355,14 @@ impl Contest {
         values.len() >= RUNS_FOR_A_TIE || !values.iter().enumerate().any(repeats)
     }
 
-    /// The mean by which one design exceeds another on all the seeds they share.
+    /// The mean by which one design exceeds another on all the seeds they share, with the other's
+    /// head start.
     fn pooled_gap(&self, design: usize, other: usize) -> f64 {
         let (ours, theirs) = (&self.entrants[design], &self.entrants[other]);
         let fresh = ours.values.iter().zip(&theirs.values).map(|(a, b)| a - b);
-        let gap = fresh.chain(paired(&ours.prior, &theirs.prior)).collect::<Moments>().mean();
+        let gaps: Moments = fresh.chain(paired(&ours.prior, &theirs.prior)).collect();
+        let head_start = if other == 0 { self.rules.head_start } else { 0.0 };
+        let gap = gaps.mean() + (head_start * gaps.standard_error()).max(0.0);
         if gap.is_nan() { f64::MAX } else { gap }
     }
 

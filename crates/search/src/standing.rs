@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use simprove_core::space::Design;
+use simprove_core::stats::Moments;
 
 use crate::{Ledger, Problem, Record};
 
@@ -73,4 +74,13 @@ pub(crate) fn shortlist(mut designs: Vec<(&Design, Standing)>, count: usize) -> 
         Some(designs.remove(best).0.clone())
     };
     LADDER.iter().cycle().take(count).map_while(next).collect()
+}
+
+/// The design whose own runs give the lowest upper bound on its objective, by the pooled variance.
+pub(crate) fn proven(ledger: &Ledger) -> Option<&Design> {
+    let repeated = ledger.records().iter().filter(|(_, r)| r.count() > 1 && !r.unreliable());
+    let designs: Vec<_> = repeated.map(|(design, record)| (design, record.moments(0))).collect();
+    let variance = designs.iter().map(|own| own.1.variance()).sum::<f64>() / designs.len() as f64;
+    let bound = |own: &Moments| own.mean() + 2.0 * (variance / own.count() as f64).sqrt();
+    designs.iter().min_by(|a, b| bound(&a.1).total_cmp(&bound(&b.1))).map(|own| own.0)
 }

@@ -99,6 +99,7 @@ fn select(
         validation: Validation { runs: replications, confidence: study.confidence },
         safe_chance: 0.5,
         indifference: study.indifference,
+        head_start: 0.0,
         n0: study.n0,
         runs: study.runs.unwrap_or(MAX_RUNS).saturating_sub(driver.log().runs().len()),
         max_replications: study.max_replications,

@@ -12,6 +12,7 @@ mod evaluator;
 pub mod folder;
 mod init;
 mod journal;
+mod jumps;
 mod load;
 mod named;
 mod objective;

@@ -101,7 +101,8 @@ fn whole_job(
     let mut result = exploration.result(driver, &choice.design, assessment);
     (result.selection, result.baseline) = (choice.selection, baseline);
     (result.steps, result.sweep) = (steps, sweep);
-    result.notes = notes::write(study, driver, &result, repeatable, cut_short);
+    let jumps = choice.sample.jumps(driver, 0, study.goals[0].sign());
+    result.notes = notes::write(study, driver, &result, jumps, repeatable, cut_short);
     Ok(result)
 }
 

@@ -6,7 +6,11 @@ use simprove_core::{Result, text};
 use simprove_search::Record;
 use simprove_search::contest::{Contest, Fate, Rules};
 
+use crate::jumps::Jumps;
 use crate::{Driver, Goal, Phase, Point, Request, Setting};
+
+const OUT_OF_RUNS: &str = "The budget ended before the comparison did";
+const MISSED_JUMPS: &str = "The comparison was too short to see the objective's rare jumps";
 
 /// How the finalists were compared on fresh seeds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,26 +113,47 @@ impl Selection {
                 failures: contest.runs_of(i).failures(),
             }
         };
-        let finalists: Vec<Finalist> = entrants.iter().enumerate().map(finalist).collect();
-        let named = |fates: &[Fate]| -> Vec<String> {
-            finalists.iter().filter(|f| fates.contains(&f.fate)).map(|f| f.name.clone()).collect()
-        };
-        let is_guaranteed = standing.settled && standing.fates.contains(&Fate::Beaten);
-        let covers = if is_guaranteed { named(&[Fate::Winner, Fate::Beaten]) } else { Vec::new() };
         let mut selection = Self {
             best: entrants[standing.winner].name.clone(),
             procedure: if rules.indifference.is_some() { "kim-nelson" } else { "race" }.into(),
             indifference: rules.indifference,
             confidence,
-            guaranteed: is_guaranteed,
-            covers,
-            as_good: named(&[Fate::Tied, Fate::Close]),
+            guaranteed: standing.settled && standing.fates.contains(&Fate::Beaten),
+            covers: Vec::new(),
+            as_good: Vec::new(),
             statement: String::new(),
             runs: (0..entrants.len()).map(|i| contest.runs_of(i).count()).sum(),
-            finalists,
+            finalists: entrants.iter().enumerate().map(finalist).collect(),
         };
-        selection.statement = selection.in_words();
+        selection.sum_up(OUT_OF_RUNS);
         selection
+    }
+
+    /// Takes back each defeat that jumps which the contest has missed could turn round. `sign`
+    /// makes the objective one to minimise.
+    pub(crate) fn allow_for(&mut self, jumps: Jumps, sign: f64) {
+        let mut cause = OUT_OF_RUNS;
+        for finalist in self.finalists.iter_mut().filter(|f| f.fate == Fate::Beaten) {
+            let plain = finalist.difference;
+            finalist.difference = jumps.of_difference().allow_in(plain, self.confidence);
+            let doubt = finalist.difference.high - plain.high;
+            if doubt > 0.0 && doubt >= sign * plain.mean + self.indifference.unwrap_or(0.0) {
+                cause = if self.guaranteed { MISSED_JUMPS } else { cause };
+                (finalist.fate, self.guaranteed) = (Fate::Close, false);
+            }
+        }
+        self.sum_up(cause);
+    }
+
+    /// `cause` says why designs may be as good, if any are.
+    fn sum_up(&mut self, cause: &str) {
+        let named = |fates: &[Fate]| -> Vec<String> {
+            let finalists = self.finalists.iter().filter(|f| fates.contains(&f.fate));
+            finalists.map(|f| f.name.clone()).collect()
+        };
+        self.covers = named(if self.guaranteed { &[Fate::Winner, Fate::Beaten] } else { &[] });
+        self.as_good = named(&[Fate::Tied, Fate::Close]);
+        self.statement = self.in_words(cause);
     }
 
     /// Takes the guarantee back, because the design of this name is reported after all.
@@ -148,7 +173,7 @@ impl Selection {
         (self.guaranteed, self.covers, self.as_good) = (false, Vec::new(), Vec::new());
     }
 
-    fn in_words(&self) -> String {
+    fn in_words(&self, cause: &str) -> String {
         let count = |fate| self.finalists.iter().filter(|f| f.fate == fate).count();
         let others = |count| text::counted(count, "other design");
         let mut sentences = Vec::new();
@@ -165,8 +190,7 @@ impl Selection {
             ));
         } else if count(Fate::Close) > 0 {
             sentences.push(format!(
-                "The budget ended before the comparison did, so there is no guarantee that the \
-                 winner is the best: {} may be as good.",
+                "{cause}, so there is no guarantee that the winner is the best: {} may be as good.",
                 others(count(Fate::Close))
             ));
         } else {

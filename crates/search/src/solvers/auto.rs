@@ -27,7 +27,7 @@ use simprove_core::random::Stream;
 use simprove_core::space::Design;
 
 use crate::allowed::Allowed;
-use crate::standing::{shortlist, standings};
+use crate::standing::{proven, shortlist, standings};
 use crate::{Ledger, Problem, Solver, Step};
 use attempt::Attempt;
 use rounds::{Rounds, is_exact};
@@ -91,7 +91,21 @@ impl Solver for Auto {
         history.update(ledger);
         let noisy = !is_exact(problem, &history);
         match noisy.then(|| self.attempt.review(problem, ledger, &history)).flatten() {
-            Some(beliefs) => beliefs.best(count),
+            Some(beliefs) => {
+                // Beliefs can go astray, so the third place is for a design that has proved itself.
+                // With limits, the places are taken by safer and bolder ones.
+                let mut designs = beliefs.best(count);
+                if designs.len() > 2
+                    && problem.limits.is_empty()
+                    && let Some(proven) =
+                        proven(ledger).filter(|proven| !designs[..2].contains(proven))
+                {
+                    designs.retain(|design| design != proven);
+                    designs.insert(2, proven.clone());
+                    designs.truncate(count);
+                }
+                designs
+            }
             None => {
                 // A repeat that is still under way takes nothing from a design.
                 let mut standings = standings(problem, ledger);

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use simprove_core::Result;
 use simprove_core::space::Design;
 use simprove_search::contest::{self, Contest, Rules};
-use simprove_search::{Validation, Verdict};
+use simprove_search::{Method, Validation, Verdict};
 
 use super::{Baseline, Budget, Exploration, Plan, Sample};
 use crate::selection::{self, Entrant};
@@ -54,6 +54,10 @@ pub(super) fn choose(
         sample = exploration.sample(driver, &design);
     }
     let mut choice = Choice { design, sample, selection: held.selection.take() };
+    if let Some(selection) = &mut choice.selection {
+        let sign = exploration.goal.sign();
+        selection.allow_for(choice.sample.jumps(driver, 0, sign), sign);
+    }
     if choice.sample.is_fresh()
         && plan.reserve > 0
         && choice.verdict(study, driver) != Verdict::Feasible
@@ -97,6 +101,7 @@ impl Final {
             validation: Validation { runs: plan.validation, confidence: study.confidence },
             safe_chance: plan.safe_chance(),
             indifference: study.indifference,
+            head_start: if trust_search && study.method == Method::Auto { 1.0 } else { 0.0 },
             n0: study.n0,
             runs: plan.confirmation,
             max_replications: study.max_replications,
@@ -213,9 +218,11 @@ impl Choice {
             self.replace(driver, start.clone(), third_try);
         }
         let parameters = study.require_space()?.parameters(start);
+        let jumps = self.sample.jumps(driver, 0, 1.0).of_difference();
+        let gain = sample.less(&self.sample, driver, 0, 1.0).estimate(study.confidence);
         Ok((sample.len() > 1).then(|| Baseline {
             parameters,
-            gain: sample.less(&self.sample, driver, 0, 1.0).estimate(study.confidence),
+            gain: jumps.allow_in(gain, study.confidence),
             assessment: sample.assess(study, driver),
         }))
     }

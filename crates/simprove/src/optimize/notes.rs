@@ -6,6 +6,7 @@ use simprove_core::text::{counted, readable};
 use simprove_search::{Limit, Verdict};
 
 use super::{OptimizationResult, Step};
+use crate::jumps::Jumps;
 use crate::{Driver, Study};
 
 pub(super) const INTERRUPTED: &str = "The study was interrupted. This is the best design so far; \
@@ -15,6 +16,7 @@ pub(super) fn write(
     study: &Study,
     driver: &Driver,
     result: &OptimizationResult,
+    jumps: Jumps,
     repeatable: bool,
     cut_short: bool,
 ) -> Vec<String> {
@@ -42,6 +44,17 @@ pub(super) fn write(
             counted(best.replications, "fresh run")
         ),
     );
+    if let Some(size) = jumps.unseen_in(&best.value()).filter(|_| best.validated) {
+        note(
+            true,
+            format!(
+                "At similar designs the objective now and then jumps {} by about {}. No fresh run of \
+                 this one did, so its interval allows for that. A larger `validation` narrows it.",
+                if size > 0.0 { "up" } else { "down" },
+                readable(size.abs(), 2)
+            ),
+        );
+    }
     for limit in &study.limits {
         let Limit::Share { allowed } = limit.kind else { continue };
         let needed = ((study.confidence.alpha() / 2.0).ln() / (1.0 - allowed).ln()).ceil() as usize;

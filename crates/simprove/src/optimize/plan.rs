@@ -1,7 +1,7 @@
 //! How a study's runs are shared among its phases.
 
 use simprove_core::{Result, text};
-use simprove_search::{Limit, Method};
+use simprove_search::{Limit, Method, contest};
 
 use super::steps;
 use crate::{MAX_RUNS, OutputLimit, Study};
@@ -95,9 +95,11 @@ impl Plan {
         let Some(runs) = runs else { return Ok(Self { search: stated, ..plan }) };
 
         // The search keeps at least half of what the validation leaves, and all that it states.
+        // It also gets the runs of a confirmation that could not compare two designs.
         let beside_validation = runs - validation;
-        let usual =
-            beside_validation.saturating_sub(plan.optional()).max(beside_validation.div_ceil(2));
+        let too_few = plan.confirmation < 2 * contest::LEAST_RUNS;
+        let claimed = plan.optional() - if too_few { plan.confirmation } else { 0 };
+        let usual = beside_validation.saturating_sub(claimed).max(beside_validation.div_ceil(2));
         plan.search = match (study.settings.budget, study.method) {
             (Some(_), _) => stated.min(beside_validation),
             (None, Method::Grid) => beside_validation,

@@ -61,6 +61,8 @@ pub(super) fn around(
     let points: Vec<Point> =
         neighbours.iter().map(|(_, neighbour)| driver.design(neighbour)).collect();
     let samples = winner.paired(driver, &points, Phase::Step, runs / points.len().max(1))?;
+    let sign = study.goals[0].sign();
+    let jumps = winner.jumps(driver, 0, sign).of_difference();
     let step = |((i, neighbour), sample): (&(usize, Design), &Sample)| {
         let change =
             |score, sign| sample.less(winner, driver, score, sign).estimate(study.confidence);
@@ -69,7 +71,7 @@ pub(super) fn around(
             decision: decision.name.clone(),
             from: decision.value(design[*i]),
             to: decision.value(neighbour[*i]),
-            change: change(0, study.goals[0].sign()),
+            change: jumps.allow_in(change(0, sign), study.confidence),
             limits: limits.map(|(i, l)| (l.quantity.clone(), change(1 + i, l.direction))).collect(),
             failures: sample.runs(driver).filter(|run| run.result.is_err()).count(),
         }

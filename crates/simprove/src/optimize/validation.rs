@@ -1,14 +1,13 @@
 //! The runs from which a design's reported value and verdicts come.
 
-use std::collections::HashSet;
-
 use indexmap::IndexSet;
 use simprove_core::json::Real;
-use simprove_core::stats::{Confidence, Estimate, Moments, share_upper_bound};
+use simprove_core::stats::{Estimate, Moments};
 use simprove_core::{Error, ErrorKind, Result};
 use simprove_search::{Limit, Record, Validation, Verdict};
 
 use super::Assessment;
+use crate::jumps::Jumps;
 use crate::{Driver, LimitEstimate, OutputLimit, Phase, Point, Request, Run, Study};
 
 /// One design's validation runs or, failing those, its search runs.
@@ -127,14 +126,12 @@ impl Sample {
         let confidence = study.confidence.shared_among(self.strictness);
         let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, confidence);
         for (i, (limit, found)) in self.limits.iter().zip(&mut estimates).enumerate() {
-            if limit.kind == Limit::Mean && found.estimate.std == 0.0 {
-                self.allow_for_rare_runs(
-                    driver,
-                    1 + i,
-                    limit.direction,
-                    confidence,
-                    &mut found.estimate,
-                );
+            if limit.kind != Limit::Mean {
+                continue;
+            }
+            let jumps = self.jumps(driver, 1 + i, limit.direction);
+            if jumps.unseen_in(&found.estimate).is_some() {
+                found.estimate = jumps.allow_in(found.estimate, confidence);
                 let Estimate { low, high, .. } = found.estimate;
                 let [a, b] = [low, high].map(|end| limit.direction * (end - limit.bound));
                 if low < high && a.min(b) <= 0.0 && a.max(b) > 0.0 {
@@ -151,37 +148,13 @@ impl Sample {
         estimates
     }
 
-    /// Gives width to the interval of a score that had one value in all of these runs, if other
-    /// runs show that it can leave that value, as losses that are mostly 0 do. It may still do so
-    /// in the share of runs that this many could have missed, by its usual jump.
-    fn allow_for_rare_runs(
-        &self,
-        driver: &Driver,
-        score: usize,
-        sign: f64,
-        confidence: Confidence,
-        estimate: &mut Estimate,
-    ) {
-        let Some(usual) = self.runs(driver).find_map(|run| Some(run.scores()?[score])) else {
-            return;
-        };
-        let all = || {
-            driver
-                .log()
-                .runs()
-                .iter()
-                .filter_map(|run| Some((run.request.point, run.scores()?[score])))
-        };
-        let alike: HashSet<Point> = all().filter(|run| run.1 == usual).map(|run| run.0).collect();
-        let mut jumps: Vec<f64> = all()
-            .filter(|run| run.1 != usual && alike.contains(&run.0))
-            .map(|run| sign * (run.1 - usual))
-            .collect();
-        jumps.sort_by(f64::total_cmp);
-        let share = share_upper_bound(0, estimate.n, confidence.alpha() / 2.0);
-        let (down, up) = jumps.split_at(jumps.partition_point(|&jump| jump < 0.0));
-        let reach = |jumps: &[f64]| jumps.get(jumps.len() / 2).map_or(0.0, |median| share * median);
-        (estimate.low, estimate.high) = (estimate.mean + reach(down), estimate.mean + reach(up));
+    /// The rare jumps of `sign` times a score, at designs like this one.
+    pub fn jumps(&self, driver: &Driver, score: usize, sign: f64) -> Jumps {
+        Jumps::near(self.values(driver, score, sign), driver.log(), score, sign)
+    }
+
+    fn values(&self, driver: &Driver, score: usize, sign: f64) -> Vec<f64> {
+        self.runs(driver).filter_map(|run| Some(sign * run.scores()?[score])).collect()
     }
 
     pub fn verdict(&self, study: &Study, driver: &Driver) -> Verdict {
@@ -215,13 +188,13 @@ impl Sample {
     pub fn assess(&self, study: &Study, driver: &Driver) -> Assessment {
         const KEPT_OUTCOMES: usize = 2000;
         let sign = study.goals[0].sign();
-        let outcomes: Vec<f64> =
-            self.runs(driver).filter_map(|run| Some(sign * run.scores()?[0])).collect();
-        let mut value = outcomes.iter().copied().collect::<Moments>().estimate(study.confidence);
-        if value.std == 0.0 {
-            self.allow_for_rare_runs(driver, 0, sign, study.confidence, &mut value);
-        }
+        let outcomes = self.values(driver, 0, sign);
+        let plain = outcomes.iter().copied().collect::<Moments>().estimate(study.confidence);
+        let value = self.jumps(driver, 0, sign).allow_in(plain, study.confidence);
         let mut metrics = driver.log().estimates(self.positions.iter().copied(), study.confidence);
+        if let Some(own) = metrics.get_mut(&study.goals[0].name).filter(|own| **own == plain) {
+            *own = value;
+        }
         if !self.fresh {
             metrics
                 .values_mut()

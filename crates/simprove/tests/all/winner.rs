@@ -51,6 +51,46 @@ fn the_default_method_reports_an_honest_interval() {
 }
 
 #[test]
+fn a_penalty_that_the_fresh_runs_missed_is_allowed_for() {
+    // x + 1000 · 2^−x is least at 9, where the penalty is due in one run of 500.
+    let truth = |x: f64| x + 1000.0 * 0.5_f64.powf(x);
+    for noise in [0.0, 2.0] {
+        let model = move |p: &_, seed| {
+            let (x, mut stream) = (number(p, "x"), own_stream(0.0, seed));
+            let penalty = 1000.0 * f64::from(stream.uniform() < 0.5_f64.powf(x));
+            metrics([("y", x + penalty + noise * stream.normal())])
+        };
+        let keys = json!({
+            "decisions": {"x": {"low": 1, "high": 12}}, "minimize": "y", "method": "grid",
+            "budget": 12, "replications": 10,
+        });
+        let (mut hits, mut wrong) = (0, 0);
+        for study in reseeded(&study_of(model, keys), 400) {
+            let result = solve(&study);
+            let (value, x) = (result.assessment.value(), number(&result.best_parameters, "x"));
+            hits += usize::from(value.low <= truth(x) && truth(x) <= value.high);
+            let selection = result.selection.unwrap();
+            let is_better = |finalist: &simprove::Finalist| {
+                truth(number(&finalist.parameters.to_map(), "x")) < truth(x)
+            };
+            wrong += usize::from(selection.guaranteed && selection.finalists.iter().any(is_better));
+        }
+        assert!(measured("intervals cover", hits, 400) >= 370);
+        assert!(measured("guarantees are wrong", wrong, 400) <= 20);
+    }
+}
+
+#[test]
+fn noisier_designs_do_not_widen_the_interval_of_a_quiet_winner() {
+    let noise = |x, seed| own_noise(x, seed) * if x == 0.0 { 0.01 } else { 0.3 * x };
+    let study = twenty_designs(noise);
+    let results = reseeded(&study, 400).map(|study| solve(&study));
+    let quiet: Vec<_> = results.filter(|result| result.best_parameters["x"] == 0.into()).collect();
+    let narrow = quiet.iter().filter(|result| result.assessment.value().margin() < 0.01).count();
+    assert!(quiet.len() >= 10 && 10 * narrow >= 9 * quiet.len(), "{narrow} of {}", quiet.len());
+}
+
+#[test]
 fn a_quiet_best_design_is_not_crowded_out_by_lucky_noisy_ones() {
     let model = |p: &_, seed| {
         let (x, noise) = (number(p, "x"), own_noise(number(p, "x"), seed));
