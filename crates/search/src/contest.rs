@@ -132,8 +132,9 @@ impl Contest {
         self.judge();
         let alive: Vec<usize> = self.alive().collect();
         let racing = self.rules.indifference.is_none();
-        if alive.len() < 2 || self.standing().settled || racing && self.looks >= self.looks_allowed
-        {
+        let Standing { winner, settled, .. } = self.standing();
+        let is_over = (alive.len() < 2 || settled) && !(self.looks > 0 && self.is_on_trial(winner));
+        if is_over || racing && self.looks >= self.looks_allowed {
             return Vec::new();
         }
         if self.looks > 0 && alive.iter().all(|&i| self.chance(i) < self.rules.safe_chance / 2.0) {
@@ -196,15 +197,26 @@ impl Contest {
         Standing { winner, settled: self.looks > 0 && !safe.is_empty() && !open, fates }
     }
 
-    /// The design to fall back on if `winner` does not pass its validation:
-    /// the best of those that are nearly sure to pass, or else the likeliest.
-    pub fn reserve(&self, winner: usize) -> Option<usize> {
-        const NEARLY_SURE: f64 = 0.95;
-        let others = (0..self.entrants.len())
-            .filter(|&i| i != winner && self.entrants[i].out != Some(Out::Fails));
-        let rank =
-            |i: usize| (-self.entrants[i].chance.min(NEARLY_SURE), self.pooled_gap(i, winner));
-        least_by(others, rank)
+    /// The design to fall back on if `winner` does not pass its validation, given by how many
+    /// standard errors any runs should clear another: the best with room to spare, or else the one
+    /// with the most, if that is enough.
+    pub fn reserve(&self, winner: usize, room: impl Fn(&Record) -> f64) -> Option<usize> {
+        const ENOUGH: f64 = 0.5;
+        const TO_SPARE: f64 = 1.5;
+        let room = |i: usize| room(&self.entrants[i].prior.with(&self.entrants[i].fresh));
+        let others = (0..self.entrants.len()).filter(|&i| {
+            i != winner && self.entrants[i].out != Some(Out::Fails) && room(i) >= ENOUGH
+        });
+        least_by(others, |i| (-room(i).min(TO_SPARE), self.pooled_gap(i, winner)))
+    }
+
+    /// Whether the leader has too few runs to be trusted with the limits. A few runs of a skewed
+    /// output mostly look safer than it is, and the boldest design that looks safe is the leader.
+    fn is_on_trial(&self, leader: usize) -> bool {
+        let Entrant { fresh, chance, .. } = &self.entrants[leader];
+        !self.rules.limits.is_empty()
+            && 4 * fresh.count() < self.rules.validation.runs
+            && *chance < 1.0
     }
 
     fn alive(&self) -> impl Iterator<Item = usize> {

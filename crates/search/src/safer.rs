@@ -70,7 +70,7 @@ impl Correction {
     }
 
     /// By how many standard errors a design clears the validation of its tightest limit.
-    fn room(&self, problem: &Problem, record: &Record) -> f64 {
+    pub fn room(&self, problem: &Problem, record: &Record) -> f64 {
         let room = |(i, (limit, error)): (usize, (&Limit, &Error))| {
             let own = quantity(record, i, error.by_distance);
             let margin = match *limit {

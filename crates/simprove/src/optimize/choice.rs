@@ -161,10 +161,10 @@ impl Choice {
         held: &Final,
     ) -> Result<()> {
         const LIKELY: f64 = 0.8;
-        let finalist =
-            held.contest.reserve(held.winner).filter(|&i| held.contest.chance(i) >= LIKELY);
+        let validation = self.sample.record(driver);
+        let finalist = exploration.reserve(&held.contest, held.winner, &validation);
         let reserve = finalist.map(|i| held.designs[i].clone()).or_else(|| {
-            let mut safer = exploration.safer(&[(&self.design, &self.sample.record(driver))]);
+            let mut safer = exploration.safer(&[(&self.design, &validation)]);
             safer.retain(|design| *design != self.design);
             // The boldest two are for a contest to try; here there is one shot.
             safer.get(2).or(safer.last()).cloned()

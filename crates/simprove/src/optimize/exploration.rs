@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use simprove_core::json::Real;
 use simprove_core::space::{Design, Space};
 use simprove_core::{Error, Result};
+use simprove_search::contest::Contest;
 use simprove_search::{Ask, Correction, Record, Search, Settings, Trial};
 
 use super::{Assessment, Evaluation, OptimizationResult, Plan, Sample};
@@ -138,6 +139,13 @@ impl<'a> Exploration<'a> {
         let pairs: Vec<_> = searched.iter().zip(evidence.iter().map(|pair| pair.1)).collect();
         let correction = Correction::new(self.limits.len(), &pairs);
         correction.safer_designs(self.search.problem(), self.search.ledger())
+    }
+
+    /// The finalist to fall back on, now that the contest's `winner` has had this `validation`.
+    pub fn reserve(&self, contest: &Contest, winner: usize, validation: &Record) -> Option<usize> {
+        let correction =
+            Correction::new(self.limits.len(), &[(contest.runs_of(winner), validation)]);
+        contest.reserve(winner, |runs| correction.room(self.search.problem(), runs))
     }
 
     /// The search's runs of a design.

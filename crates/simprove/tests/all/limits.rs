@@ -153,6 +153,24 @@ fn a_loss_that_no_validation_run_saw_is_not_taken_for_none() {
 }
 
 #[test]
+fn a_limit_on_a_skewed_output_still_ends_feasible() {
+    let model = |p: &_, seed| {
+        let x = number(p, "x");
+        metrics([("wait", 10.0 / x * (own_noise(x, seed) - 0.5).exp())])
+    };
+    let keys = json!({
+        "decisions": {"x": {"low": 1.0, "high": 30.0}}, "minimize": "x", "constraints": ["wait <= 2"],
+        "method": "random", "runs": 1000,
+    });
+    let study = study_of(model, keys);
+    let results = reseeded(&study, 200).map(|study| solve(&study));
+    let feasible: Vec<_> = results.filter(|r| r.assessment.verdict == Verdict::Feasible).collect();
+    let wrong = feasible.iter().filter(|r| number(&r.best_parameters, "x") < 5.0).count();
+    assert!(measured("searches end feasible", feasible.len(), 200) >= 170);
+    assert!(measured("verdicts are wrong", wrong, 200) <= 10);
+}
+
+#[test]
 fn a_constraint_on_a_name_with_two_meanings_is_refused() {
     let keys = json!({"decisions": {"x": {"low": 1, "high": 4}}, "minimize": "x", "constraints": ["x <= 4"]});
     let echo = study_of(|p, _| metrics([("x", number(p, "x"))]), keys.clone());
