@@ -189,8 +189,10 @@ impl Sample {
         const KEPT_OUTCOMES: usize = 2000;
         let sign = study.goals[0].sign();
         let outcomes = self.values(driver, 0, sign);
-        let plain = outcomes.iter().copied().collect::<Moments>().estimate(study.confidence);
-        let value = self.jumps(driver, 0, sign).allow_in(plain, study.confidence);
+        let moments: Moments = outcomes.iter().copied().collect();
+        let (plain, wary) =
+            (moments.estimate(study.confidence), moments.wary_estimate(study.confidence));
+        let value = self.jumps(driver, 0, sign).allow_in(wary, study.confidence);
         let mut metrics = driver.log().estimates(self.positions.iter().copied(), study.confidence);
         if let Some(own) = metrics.get_mut(&study.goals[0].name).filter(|own| **own == plain) {
             *own = value;

@@ -40,6 +40,9 @@ fn the_interval_holds_for_skewed_outputs_too() {
     let exponential = |x, seed| -own_stream(x, seed).uniform().ln() - 1.0;
     let hits = covered(&twenty_designs(exponential), 1000);
     assert!(hits >= 925, "{hits} of 1000");
+    let log_normal = |x, seed| (own_noise(x, seed) - 0.5).exp() - 1.0;
+    let hits = covered(&twenty_designs(log_normal), 1000);
+    assert!(hits >= 915, "{hits} of 1000");
 }
 
 #[test]
