@@ -7,6 +7,7 @@
 //! Under limits, only a design that is likely to pass its validation may knock another out, and
 //! those it beat come back if it stops being so.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -180,7 +181,8 @@ impl Contest {
         let safe: Vec<usize> = self.alive().filter(|&i| self.is_safe(i)).collect();
         let winner = match safe.first() {
             Some(&favourite) => least_by(safe.iter().copied(), |i| self.pooled_gap(i, favourite)),
-            None => least_by(self.alive(), |i| (-self.usable_chance(i), self.miss(i))),
+            // Designs without a breach may look alike. The later ones were entered as safer.
+            None => least_by(self.alive(), |i| (-self.usable_chance(i), self.miss(i), Reverse(i))),
         }
         .unwrap_or(0);
         let fate = |(i, entrant): (usize, &Entrant)| match entrant.out {

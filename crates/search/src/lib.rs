@@ -4,6 +4,7 @@
 //! always give the same answers. Objectives are minimised.
 
 mod allowed;
+mod clearing;
 pub mod contest;
 mod improvement;
 mod ledger;

@@ -74,6 +74,12 @@ impl Limit {
         }
     }
 
+    /// The fewest runs that can show it to hold.
+    pub fn least_runs(self, confidence: Confidence) -> usize {
+        let Self::Share { allowed } = self else { return 2 };
+        ((confidence.alpha() / 2.0).ln() / (1.0 - allowed).ln()).ceil().min(1e15) as usize
+    }
+
     /// How far below 0 the mean excess of the validation runs must be for a feasible verdict, if
     /// the excess varies by `std` from run to run.
     pub fn margin(self, std: f64, validation: Validation) -> f64 {

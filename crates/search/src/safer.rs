@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use simprove_core::space::Design;
 use simprove_core::stats::{Moments, normal_quantile};
 
-use crate::{Ledger, Limit, Problem, Record};
+use crate::{Ledger, Limit, Problem, Record, clearing};
 
 /// How many standard errors inside the limits each design is to be; and, if none is, its rank by
 /// objective among those that are farthest inside.
@@ -46,9 +46,20 @@ impl Correction {
         Self((0..limits).map(error).collect())
     }
 
+    /// Whether some limit is a share of which the runs show only the breaches.
+    pub fn only_counts(&self, problem: &Problem) -> bool {
+        let mut limits = problem.limits.iter().zip(&self.0);
+        limits.any(|(&limit, error)| limit != Limit::Mean && !error.by_distance)
+    }
+
     /// For each of several degrees of caution, the best design that still looks able to pass, the
     /// boldest first. Only designs that kept the limits in the search are considered.
-    pub fn safer_designs(&self, problem: &Problem, ledger: &Ledger) -> Vec<Design> {
+    pub fn safer_designs(
+        &self,
+        problem: &Problem,
+        ledger: &Ledger,
+        fresh: &[(&Design, &Record)],
+    ) -> Vec<Design> {
         let kept_limits = |record: &Record| {
             !record.unreliable() && (1..=self.0.len()).all(|i| record.moments(i).mean() <= 0.0)
         };
@@ -57,6 +68,10 @@ impl Correction {
             .map(|(design, record)| (design, record.moments(0).mean(), self.room(problem, record)))
             .collect();
         rated.sort_by(|a, b| a.1.total_cmp(&b.1));
+        if self.only_counts(problem) {
+            let candidates: Vec<&Design> = rated.iter().map(|rated| rated.0).collect();
+            return clearing::deepest(&candidates, problem, ledger, fresh);
+        }
         let most = rated.iter().map(|rated| rated.2).fold(f64::NEG_INFINITY, f64::max);
         // Where the runs cannot tell safe designs apart, as when none saw a breach, the dearer
         // ones are likelier to be safe.

@@ -58,6 +58,7 @@ pub(super) fn choose(
         let sign = exploration.goal.sign();
         selection.allow_for(choice.sample.jumps(driver, 0, sign), sign);
     }
+    plan = plan.after_validation(budget.left(driver));
     if choice.sample.is_fresh()
         && plan.reserve > 0
         && choice.verdict(study, driver) != Verdict::Feasible

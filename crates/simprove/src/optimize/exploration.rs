@@ -138,14 +138,16 @@ impl<'a> Exploration<'a> {
             evidence.iter().map(|(design, _)| self.record(design)).collect();
         let pairs: Vec<_> = searched.iter().zip(evidence.iter().map(|pair| pair.1)).collect();
         let correction = Correction::new(self.limits.len(), &pairs);
-        correction.safer_designs(self.search.problem(), self.search.ledger())
+        correction.safer_designs(self.search.problem(), self.search.ledger(), evidence)
     }
 
     /// The finalist to fall back on, now that the contest's `winner` has had this `validation`.
     pub fn reserve(&self, contest: &Contest, winner: usize, validation: &Record) -> Option<usize> {
         let correction =
             Correction::new(self.limits.len(), &[(contest.runs_of(winner), validation)]);
-        contest.reserve(winner, |runs| correction.room(self.search.problem(), runs))
+        let problem = self.search.problem();
+        let finalist = contest.reserve(winner, |runs| correction.room(problem, runs));
+        finalist.filter(|_| !correction.only_counts(problem))
     }
 
     /// The search's runs of a design.

@@ -3,7 +3,7 @@
 use simprove_core::Kind;
 use simprove_core::space::Domain;
 use simprove_core::text::{counted, readable};
-use simprove_search::{Limit, Verdict};
+use simprove_search::Verdict;
 
 use super::{OptimizationResult, Step};
 use crate::jumps::Jumps;
@@ -56,8 +56,7 @@ pub(super) fn write(
         );
     }
     for limit in &study.limits {
-        let Limit::Share { allowed } = limit.kind else { continue };
-        let needed = ((study.confidence.alpha() / 2.0).ln() / (1.0 - allowed).ln()).ceil() as usize;
+        let needed = limit.kind.least_runs(study.confidence);
         note(
             best.validated && best.replications < needed,
             format!("Showing `{}` takes a `validation` of at least {needed} runs.", limit.text),

@@ -54,7 +54,11 @@ impl Plan {
             None => usual.max(for_shares.min(MOST_VALIDATION)),
             Some(0..4) => 0,
             Some(runs @ 4..30) => runs / 2,
-            Some(_) => usual.max(for_shares.min(percent(25))),
+            Some(runs) => {
+                let least = limits.iter().map(|limit| limit.kind.least_runs(study.confidence));
+                let affordable = least.max().filter(|&least| 2 * least <= runs).unwrap_or(0);
+                usual.max(for_shares.min(percent(25))).max(affordable)
+            }
         });
         if let Some(runs) = runs.filter(|&runs| validation >= runs) {
             let cause =
@@ -153,6 +157,13 @@ impl Plan {
             reserve,
             ..*self
         }
+    }
+
+    /// The plan with a reserve of all that is `left`, if that is nearly another validation.
+    pub fn after_validation(&self, left: Option<usize>) -> Self {
+        let spare = left.map_or(0, |left| left.saturating_sub(self.baseline + self.repeat));
+        let more = if 5 * spare >= 4 * self.validation { spare.min(self.validation) } else { 0 };
+        Self { reserve: self.reserve.max(more), ..*self }
     }
 
     /// The repeat and the baseline, as far as `left` runs allow.

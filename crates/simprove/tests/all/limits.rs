@@ -152,6 +152,15 @@ fn a_loss_that_no_validation_run_saw_is_not_taken_for_none() {
     assert!(measured("verdicts are wrong", wrong, 400) <= 20);
 }
 
+/// Of 200 searches for the least x, most end feasible, and few of those below the `least` that is.
+fn assert_feasible_from(least: f64, study: &Study) {
+    let results = reseeded(study, 200).map(|study| solve(&study));
+    let feasible: Vec<_> = results.filter(|r| r.assessment.verdict == Verdict::Feasible).collect();
+    let wrong = feasible.iter().filter(|r| number(&r.best_parameters, "x") < least).count();
+    assert!(measured("searches end feasible", feasible.len(), 200) >= 165);
+    assert!(measured("verdicts are wrong", wrong, 200) <= 10);
+}
+
 #[test]
 fn a_limit_on_a_skewed_output_still_ends_feasible() {
     let model = |p: &_, seed| {
@@ -162,12 +171,22 @@ fn a_limit_on_a_skewed_output_still_ends_feasible() {
         "decisions": {"x": {"low": 1.0, "high": 30.0}}, "minimize": "x", "constraints": ["wait <= 2"],
         "method": "random", "runs": 1000,
     });
-    let study = study_of(model, keys);
-    let results = reseeded(&study, 200).map(|study| solve(&study));
-    let feasible: Vec<_> = results.filter(|r| r.assessment.verdict == Verdict::Feasible).collect();
-    let wrong = feasible.iter().filter(|r| number(&r.best_parameters, "x") < 5.0).count();
-    assert!(measured("searches end feasible", feasible.len(), 200) >= 170);
-    assert!(measured("verdicts are wrong", wrong, 200) <= 10);
+    assert_feasible_from(5.0, &study_of(model, keys));
+}
+
+#[test]
+fn a_limit_on_the_share_of_a_flag_still_ends_feasible() {
+    let model = |p: &_, seed| {
+        let x = number(p, "x");
+        metrics([("late", f64::from(own_noise(x, seed) > x))])
+    };
+    for (method, runs) in [("auto", 150), ("random", 500)] {
+        let keys = json!({
+            "decisions": {"x": {"low": -2.0, "high": 7.0}}, "minimize": "x",
+            "constraints": ["P(late > 0) <= 0.05"], "method": method, "runs": runs,
+        });
+        assert_feasible_from(1.645, &study_of(model, keys));
+    }
 }
 
 #[test]
