@@ -68,6 +68,19 @@ def tandem(values: Values) -> list[float]:
     return [cost, sum(1 / (pace * rate - 1) for rate in rates)]
 
 
+def zdt3(values: Values) -> list[float]:
+    """A front in five pieces, from the same authors as ZDT1, moved from the edge onto a kink."""
+    first, *rest = (values[f"x{j}"] for j in range(3))
+    g = 1 + 9 * statistics.fmean(abs(x - 0.3) for x in rest)
+    return [first, g * (1 - math.sqrt(first / g) - first / g * math.sin(10 * math.pi * first))]
+
+
+def two_wells(values: Values) -> list[float]:
+    """From Fonseca and Fleming (1995)."""
+    point = [4 * values[f"x{j}"] - 2 for j in range(3)]
+    return [1 - math.exp(-sum((x - side / 3**0.5) ** 2 for x in point)) for side in (1, -1)]
+
+
 def cube(size: int) -> dict[str, Any]:
     """The unit cube."""
     return {f"x{j}": (0.0, 1.0) for j in range(size)}
@@ -79,6 +92,8 @@ PROBLEMS = [
     Problem("ZDT1", cube(4), zdt1, lambda _: 0.1, [1.1, 2.0]),
     Problem("DTLZ2", cube(6), dtlz2, lambda _: 0.05, [1.2] * 3),
     Problem("Tandem queues", SHOP, tandem, lambda mean: 0.1 * mean, [40.0, 5.0]),
+    Problem("ZDT3", cube(3), zdt3, lambda _: 0.1, [1.1, 2.0]),
+    Problem("Two wells", cube(3), two_wells, lambda _: 0.05, [1.05, 1.05]),
 ]
 
 
