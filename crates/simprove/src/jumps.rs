@@ -5,8 +5,9 @@
 
 use indexmap::IndexMap;
 use simprove_core::stats::{Confidence, Estimate, quantile_of_sorted, share_upper_bound};
+use simprove_search::{Limit, Verdict};
 
-use crate::{Log, Point};
+use crate::{Goal, LimitEstimate, Log, OutputLimit, Point, Study};
 
 /// How many of the latest runs are looked through, and how many of the most similar designs count.
 const LATEST_RUNS: usize = 20_000;
@@ -23,34 +24,64 @@ pub(crate) struct Jumps {
     up: f64,
 }
 
-impl Jumps {
-    /// The jumps of `sign` times a score, near the design that gave these `values` of it.
-    pub fn near(mut values: Vec<f64>, log: &Log, score: usize, sign: f64) -> Self {
-        values.sort_by(f64::total_cmp);
-        let [low, usual, high] = [0.25, 0.5, 0.75].map(|p| quantile_of_sorted(&values, p));
-        // About four standard deviations, which jumps do not inflate.
-        let width = 3.0 * (high - low);
+/// The values of `sign` times a score at each design that has run more than once.
+pub(crate) struct Seen {
+    sign: f64,
+    /// Negated, and as they are. Both ascend.
+    down: Vec<Vec<f64>>,
+    up: Vec<Vec<f64>>,
+}
+
+impl Seen {
+    /// For each objective and then each limit, in the units in which it is reported.
+    pub fn of_each_score(study: &Study, log: &Log) -> Vec<Self> {
+        let limits = study.limits.iter().map(|limit| limit.direction);
+        let signs = study.goals.iter().map(Goal::sign).chain(limits);
+        signs.enumerate().map(|(score, sign)| Self::of(log, score, sign)).collect()
+    }
+
+    pub fn of(log: &Log, score: usize, sign: f64) -> Self {
         let mut designs: IndexMap<Point, Vec<f64>> = IndexMap::new();
         for run in log.runs().iter().rev().take(LATEST_RUNS) {
             let value = run.scores().map(|scores| sign * scores[score]);
             designs.entry(run.request.point).or_default().extend(value);
         }
-        designs.retain(|_, values| values.len() > 1);
-        let mut size = |way: f64| {
-            let found = designs.values_mut().filter_map(|own| jump(own, usual, width, way));
-            let mut found: Vec<(f64, f64)> = found.collect();
+        let mut up: Vec<Vec<f64>> = designs.into_values().filter(|own| own.len() > 1).collect();
+        up.iter_mut().for_each(|own| own.sort_by(f64::total_cmp));
+        let down = up.iter().map(|own| own.iter().rev().map(|value| -value).collect()).collect();
+        Self { sign, down, up }
+    }
+
+    /// The jumps at designs like the one that gave these scores.
+    pub fn near(&self, scores: impl Iterator<Item = f64>) -> Jumps {
+        let mut values: Vec<f64> =
+            scores.filter(|score| score.is_finite()).map(|score| self.sign * score).collect();
+        values.sort_by(f64::total_cmp);
+        let [low, usual, high] = [0.25, 0.5, 0.75].map(|p| quantile_of_sorted(&values, p));
+        // About four standard deviations, which jumps do not inflate.
+        let width = 3.0 * (high - low);
+        let size = |designs: &[Vec<f64>], usual: f64| {
+            let mut found: Vec<_> =
+                designs.iter().filter_map(|own| jump(own, usual, width)).collect();
             found.sort_by(|a, b| a.0.total_cmp(&b.0));
             let mut sizes: Vec<f64> = found.iter().take(SIMILAR_DESIGNS).map(|f| f.1).collect();
             sizes.sort_by(f64::total_cmp);
             sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
         };
-        Self { down: size(-1.0), up: size(1.0) }
+        Jumps { down: size(&self.down, -usual), up: size(&self.up, usual) }
     }
+}
 
+impl Jumps {
     /// Those of a difference between two designs, either of which may jump.
     pub fn of_difference(self) -> Self {
         let size = self.down.max(self.up);
         Self { down: size, up: size }
+    }
+
+    /// By how much the jumps that it has missed could move a difference between two designs.
+    pub fn doubt_between(self, difference: &Estimate, confidence: Confidence) -> f64 {
+        self.of_difference().allow_in(*difference, confidence).high - difference.high
     }
 
     /// The larger jump, with its sign, that the runs behind an estimate cannot have had.
@@ -70,6 +101,23 @@ impl Jumps {
         estimate
     }
 
+    /// The same for a limit on a mean, whose verdict is undecided if the interval then spans it.
+    pub fn allow_in_limit(
+        self,
+        limit: &OutputLimit,
+        found: &mut LimitEstimate,
+        confidence: Confidence,
+    ) {
+        if limit.kind == Limit::Mean && self.unseen_in(&found.estimate).is_some() {
+            found.estimate = self.allow_in(found.estimate, confidence);
+            let Estimate { low, high, .. } = found.estimate;
+            let [a, b] = [low, high].map(|end| limit.direction * (end - limit.bound));
+            if a.min(b) <= 0.0 && a.max(b) > 0.0 {
+                found.verdict = Verdict::Undecided;
+            }
+        }
+    }
+
     /// One jump among n runs gives them a standard deviation of its size over √n.
     fn missed_by(self, estimate: &Estimate) -> Self {
         let largest = estimate.std * (estimate.n as f64).sqrt();
@@ -79,18 +127,17 @@ impl Jumps {
     }
 }
 
-/// How far a design's ordinary runs are from `usual`, and how far its others jump this `way`.
-/// A design that is merely noisier has no gap between the two, or is far from `usual`.
-fn jump(values: &mut [f64], usual: f64, width: f64, way: f64) -> Option<(f64, f64)> {
-    values.sort_by(|a, b| (way * a).total_cmp(&(way * b)));
+/// How far a design's ordinary runs are from `usual`, and how far its others jump up. A design that
+/// is merely noisier has no gap between the two, or is far from `usual`.
+fn jump(ascending: &[f64], usual: f64, width: f64) -> Option<(f64, f64)> {
     // Sums in another order differ by rounding.
     let least = (WIDTHS * width).max(1e-12 * usual.abs());
-    let at = 1 + values.windows(2).position(|pair| way * (pair[1] - pair[0]) > least)?;
-    let (ordinary, others) = values.split_at(at);
-    let (base, jumped) = (ordinary[at / 2], others[others.len() / 2]);
-    let (distance, size) = ((base - usual).abs(), (jumped - base).abs());
+    let at = 1 + ascending.windows(2).position(|pair| pair[1] - pair[0] > least)?;
+    let (ordinary, others) = ascending.split_at(at);
+    let base = ordinary[at / 2];
+    let (distance, size) = ((base - usual).abs(), others[others.len() / 2] - base);
     let core = ordinary[at - 1 - at / 8] - ordinary[at / 8];
-    let is_quiet = at >= QUIET_RUNS.max(others.len()) && core.abs() <= width;
+    let is_quiet = at >= QUIET_RUNS.max(others.len()) && core <= width;
     (is_quiet && 2.0 * distance <= size || width == 0.0 && 10.0 * distance <= size)
         .then_some((distance, size))
 }

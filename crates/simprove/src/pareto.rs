@@ -49,7 +49,7 @@ pub fn pareto(study: &Study, options: &mut Options) -> Result<ParetoResult> {
         let found = job.search(runs, earlier, &mut runner)?;
         let cut_short = runner.cut_short;
         driver.require_success()?;
-        Ok(ParetoResult::new(&job, &found, driver.log().tally(study), cut_short))
+        Ok(ParetoResult::new(&job, &found, driver.log(), cut_short))
     })
 }
 

@@ -136,7 +136,7 @@ impl Selection {
         for finalist in self.finalists.iter_mut().filter(|f| f.fate == Fate::Beaten) {
             let plain = finalist.difference;
             finalist.difference = jumps.of_difference().allow_in(plain, self.confidence);
-            let doubt = finalist.difference.high - plain.high;
+            let doubt = jumps.doubt_between(&plain, self.confidence);
             if doubt > 0.0 && doubt >= sign * plain.mean + self.indifference.unwrap_or(0.0) {
                 cause = if self.guaranteed { MISSED_JUMPS } else { cause };
                 (finalist.fate, self.guaranteed) = (Fate::Close, false);

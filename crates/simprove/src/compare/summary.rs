@@ -7,6 +7,7 @@ use simprove_core::text::counted;
 use simprove_search::{Record, Verdict};
 
 use super::{Comparison, Difference, Scenario, Spread};
+use crate::jumps::{Jumps, Seen};
 use crate::{LimitEstimate, Log, Selection, Stored, Study};
 
 /// Each scenario's runs, by their position in the log, replication by replication.
@@ -123,6 +124,15 @@ impl<'a> Samples<'a> {
         worst
     }
 
+    /// For the objective and then each limit, the rare jumps near each scenario.
+    fn jumps(&self, log: &Log) -> Vec<Vec<Jumps>> {
+        let of_score = |(score, seen): (usize, &Seen)| {
+            let value = |&at: &usize| Some(log.runs()[at].scores()?[score]);
+            self.positions.iter().map(|own| seen.near(own.iter().filter_map(value))).collect()
+        };
+        Seen::of_each_score(self.study, log).iter().enumerate().map(of_score).collect()
+    }
+
     pub fn comparison(
         &self,
         log: &Log,
@@ -141,24 +151,37 @@ impl<'a> Samples<'a> {
             record
         };
         let records: Vec<Record> = self.positions.iter().map(record).collect();
+        let (goal, jumps) = (study.goals.first(), self.jumps(log));
+        let jumps_of = |metric: &str, i: usize| match goal {
+            Some(goal) if goal.name == metric => jumps[0][i],
+            _ => Jumps::default(),
+        };
         let money = study.costs.metric_names();
         let is_spread = |name: &String| {
             study.goals.iter().any(|goal| goal.name == *name)
                 || money.iter().rev().take(3).any(|m| m == name)
         };
         let scenario = |(i, record): (usize, &Record)| {
-            let constraints = LimitEstimate::of_record(
+            let mut constraints = LimitEstimate::of_record(
                 &study.limits,
                 record,
                 study.goals.len(),
                 study.confidence,
             );
+            let limits = study.limits.iter().zip(&mut constraints).zip(&jumps[study.goals.len()..]);
+            for ((limit, found), jumps) in limits {
+                jumps[i].allow_in_limit(limit, found, study.confidence);
+            }
+            let estimate = |name: &str, values| {
+                jumps_of(name, i)
+                    .allow_in(finite(values).estimate(study.confidence), study.confidence)
+            };
             let each = || columns.iter().map(|(name, column)| (name.clone(), &column[i]));
             Scenario {
                 parameters: study.scenarios[i].clone(),
                 failures: record.failures(),
                 metrics: each()
-                    .map(|(name, values)| (name, finite(values).estimate(study.confidence)))
+                    .map(|(name, values)| (name.clone(), estimate(&name, values)))
                     .collect(),
                 spread: each()
                     .filter(|c| is_spread(&c.0))
@@ -172,8 +195,10 @@ impl<'a> Samples<'a> {
         let scenarios: Vec<Scenario> = records.iter().enumerate().map(scenario).collect();
         let mut differences = Vec::new();
         for (metric, column) in &columns {
-            for (name, values) in names.iter().zip(column).skip(1) {
-                let estimate = paired(values, &column[0]).estimate(joint);
+            for (i, (name, values)) in names.iter().zip(column).enumerate().skip(1) {
+                let estimate = jumps_of(metric, i)
+                    .of_difference()
+                    .allow_in(paired(values, &column[0]).estimate(joint), joint);
                 differences.push(Difference {
                     scenario: (*name).clone(),
                     baseline: names[0].clone(),
@@ -183,9 +208,9 @@ impl<'a> Samples<'a> {
                 });
             }
         }
-        let goal = study.goals.first();
-        let best =
-            goal.map(|_| may_be_best(&records, &scenarios, study.confidence)).unwrap_or_default();
+        let best = goal
+            .map(|_| may_be_best(&records, &scenarios, &jumps[0], study.confidence))
+            .unwrap_or_default();
         let tally = log.tally(study);
         let mut notes: Vec<String> = tally.failure_note().into_iter().collect();
         let mut note = |applies: bool, text: String| notes.extend(applies.then_some(text));
@@ -221,8 +246,13 @@ impl<'a> Samples<'a> {
 
 /// The scenarios that no scenario within the limits is shown to beat. The best is among them at
 /// the given confidence (Nelson, Swann, Goldsman and Song, 2001).
-fn may_be_best(records: &[Record], scenarios: &[Scenario], confidence: Confidence) -> Vec<usize> {
-    let alpha = confidence.shared_among(records.len() - 1).alpha();
+fn may_be_best(
+    records: &[Record],
+    scenarios: &[Scenario],
+    jumps: &[Jumps],
+    confidence: Confidence,
+) -> Vec<usize> {
+    let each = confidence.shared_among(records.len() - 1);
     let values: Vec<Vec<f64>> = records.iter().map(|record| record.values(0).collect()).collect();
     let fewest_failures = records.iter().map(Record::failures).min().unwrap_or(0);
     let works = |i: usize| !records[i].unreliable() || records[i].failures() <= 2 * fewest_failures;
@@ -238,7 +268,12 @@ fn may_be_best(records: &[Record], scenarios: &[Scenario], confidence: Confidenc
     let means: Vec<f64> = values.iter().map(|values| finite(values).mean()).collect();
     rivals.sort_by(|&a, &b| means[a].total_cmp(&means[b]));
     kept.retain(|&i| {
-        !rivals.iter().any(|&rival| paired(&values[i], &values[rival]).bounds(alpha).0 > 0.0)
+        !rivals.iter().any(|&rival| {
+            let gaps = paired(&values[i], &values[rival]);
+            let doubt = || jumps[rival].doubt_between(&gaps.estimate(each), each);
+            let least = gaps.bounds(each.alpha()).0;
+            least > 0.0 && least > doubt()
+        })
     });
     kept
 }

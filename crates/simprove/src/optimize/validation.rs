@@ -2,12 +2,12 @@
 
 use indexmap::IndexSet;
 use simprove_core::json::Real;
-use simprove_core::stats::{Estimate, Moments};
+use simprove_core::stats::Moments;
 use simprove_core::{Error, ErrorKind, Result};
-use simprove_search::{Limit, Record, Validation, Verdict};
+use simprove_search::{Record, Validation, Verdict};
 
 use super::Assessment;
-use crate::jumps::Jumps;
+use crate::jumps::{Jumps, Seen};
 use crate::{Driver, LimitEstimate, OutputLimit, Phase, Point, Request, Run, Study};
 
 /// One design's validation runs or, failing those, its search runs.
@@ -126,18 +126,7 @@ impl Sample {
         let confidence = study.confidence.shared_among(self.strictness);
         let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, confidence);
         for (i, (limit, found)) in self.limits.iter().zip(&mut estimates).enumerate() {
-            if limit.kind != Limit::Mean {
-                continue;
-            }
-            let jumps = self.jumps(driver, 1 + i, limit.direction);
-            if jumps.unseen_in(&found.estimate).is_some() {
-                found.estimate = jumps.allow_in(found.estimate, confidence);
-                let Estimate { low, high, .. } = found.estimate;
-                let [a, b] = [low, high].map(|end| limit.direction * (end - limit.bound));
-                if low < high && a.min(b) <= 0.0 && a.max(b) > 0.0 {
-                    found.verdict = Verdict::Undecided;
-                }
-            }
+            self.jumps(driver, 1 + i, limit.direction).allow_in_limit(limit, found, confidence);
         }
         if !self.fresh {
             // The search favoured designs whose runs were lucky, so these runs prove nothing.
@@ -150,7 +139,7 @@ impl Sample {
 
     /// The rare jumps of `sign` times a score, at designs like this one.
     pub fn jumps(&self, driver: &Driver, score: usize, sign: f64) -> Jumps {
-        Jumps::near(self.values(driver, score, sign), driver.log(), score, sign)
+        Seen::of(driver.log(), score, sign).near(self.values(driver, score, 1.0).into_iter())
     }
 
     fn values(&self, driver: &Driver, score: usize, sign: f64) -> Vec<f64> {

@@ -11,7 +11,8 @@ use simprove_search::Verdict;
 use simprove_search::pareto::{Candidate, Front, Sense, Status, hypervolume};
 
 use super::Job;
-use crate::{Goal, LimitEstimate, Stored, Tally};
+use crate::jumps::{Jumps, Seen};
+use crate::{Goal, LimitEstimate, Log, Stored, Tally};
 
 /// The trade-off between a study's objectives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,14 +80,19 @@ pub struct ParetoDesign {
 }
 
 impl ParetoDesign {
-    fn new(job: &Job, candidate: &Candidate, found: &Front, on_front: bool) -> Self {
+    fn new(job: &Job, candidate: &Candidate, found: &Front, on_front: bool, seen: &[Seen]) -> Self {
         let (study, Candidate { design, search, fresh, .. }) = (job.study, candidate);
         let validated = fresh.count() > 0;
         let record = if validated { fresh } else { search };
+        let jumps = |score: usize| match validated {
+            true => seen[score].near(fresh.values(score)),
+            false => Jumps::default(),
+        };
         let estimate = |(score, goal): (usize, &Goal)| {
             let values: Moments =
                 record.values(score).map(|value| goal.sign() * value + 0.0).collect();
-            let mut estimate = values.estimate(study.confidence);
+            let mut estimate =
+                jumps(score).allow_in(values.estimate(study.confidence), study.confidence);
             if on_front && !validated {
                 (estimate.low, estimate.high) = (f64::NAN, f64::NAN);
             }
@@ -95,8 +101,11 @@ impl ParetoDesign {
         let estimates: IndexMap<_, _> = study.goals.iter().enumerate().map(estimate).collect();
         let (goals, confidence) = (study.goals.len(), found.verdict_confidence);
         let mut constraints = LimitEstimate::of_record(&study.limits, record, goals, confidence);
-        for limit in constraints.iter_mut().filter(|_| !validated) {
-            limit.verdict = limit.verdict.max(Verdict::Undecided);
+        for (i, (limit, own)) in study.limits.iter().zip(&mut constraints).enumerate() {
+            jumps(goals + i).allow_in_limit(limit, own, confidence);
+            if !validated {
+                own.verdict = own.verdict.max(Verdict::Undecided);
+            }
         }
         let verdict = LimitEstimate::overall(&constraints);
         let (scenario, parameters) = job.meaning(design);
@@ -126,10 +135,16 @@ impl ParetoDesign {
 }
 
 impl ParetoResult {
-    pub(super) fn new(job: &Job, found: &Front, tally: Tally, cut_short: bool) -> Self {
-        let study = job.study;
+    pub(super) fn new(job: &Job, found: &Front, log: &Log, cut_short: bool) -> Self {
+        let (study, seen) = (job.study, Seen::of_each_score(job.study, log));
         let design = |index: usize| {
-            ParetoDesign::new(job, &found.candidates[index], found, found.front.contains(&index))
+            ParetoDesign::new(
+                job,
+                &found.candidates[index],
+                found,
+                found.front.contains(&index),
+                &seen,
+            )
         };
         let mut order: Vec<usize> = (0..found.candidates.len()).collect();
         if study.grid {
@@ -163,7 +178,7 @@ impl ParetoResult {
             decisions: study.space.iter().flat_map(|space| space.decisions().to_vec()).collect(),
             front,
             nearest_miss,
-            tally,
+            tally: log.tally(study),
             designs,
         };
         let reference: Vec<f64> = result.reference.iter().map(|value| value.0).collect();

@@ -87,3 +87,26 @@ fn cost_and_profit_come_with_their_distribution() {
     );
     assert_eq!((result.metric.as_deref(), result.minimize), (Some("cost.profit"), Some(false)));
 }
+
+#[test]
+fn a_scenario_whose_runs_missed_a_penalty_is_not_taken_for_certain() {
+    // The penalty is due in the share 2^−x of the runs, so 6 costs 21.6 and 9 costs 11.
+    let model = |p: &_, seed| {
+        let due = own_stream(0.0, seed).uniform() < 0.5_f64.powf(number(p, "x"));
+        metrics([("y", number(p, "x") + 1000.0 * f64::from(due)), ("late", f64::from(due))])
+    };
+    let keys = json!({
+        "scenarios": {"six": {"x": 6}, "nine": {"x": 9}, "two": {"x": 2}}, "minimize": "y",
+        "constraints": ["late <= 0.01"],
+    });
+    let is_right = |study: &Study| {
+        let found = run(study);
+        let (six, nine) = (&found.scenarios["six"], &found.differences[0].estimate);
+        six.metrics["y"].high > 21.6
+            && six.verdict != Verdict::Feasible
+            && nine.low < -10.6
+            && found.may_be_best.contains(&"nine".into())
+    };
+    let right = reseeded(&study_of(model, keys), 200).filter(is_right).count();
+    assert!(measured("comparisons are right", right, 200) >= 190);
+}

@@ -202,3 +202,22 @@ fn a_constraint_on_a_name_with_two_meanings_is_refused() {
             .contains("both a parameter and a metric")
     );
 }
+
+#[test]
+fn a_loss_that_a_front_design_never_saw_is_not_taken_for_none() {
+    let model = |p: &_, seed| {
+        let n = number(p, "n");
+        let lost = 5.0 * f64::from(own_stream(0.0, seed).uniform() < 0.12 / n);
+        metrics([("cost", n), ("wait", 1.0 / n), ("lost", lost)])
+    };
+    let keys = json!({
+        "grid": {"n": [0.25, 4, 5]}, "objectives": {"cost": "min", "wait": "min"},
+        "constraints": ["lost <= 0.1"], "replications": 10,
+    });
+    // Each design's mean loss is above the limit.
+    let is_wrong = |study: &Study| {
+        simprove::pareto(study, &mut inline()).unwrap().verdict == Verdict::Feasible
+    };
+    let wrong = reseeded(&study_of(model, keys), 200).filter(is_wrong).count();
+    assert!(measured("verdicts are wrong", wrong, 200) <= 10);
+}
