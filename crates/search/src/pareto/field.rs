@@ -135,14 +135,23 @@ struct Sample {
     means: Vec<f64>,
     /// For each objective, its values in the search runs and in the fresh ones.
     runs: Vec<[Vec<f64>; 2]>,
+    /// How many there are of each, and for each objective the mean of all with its standard error.
+    counts: [usize; 2],
+    summaries: Vec<(f64, f64)>,
 }
 
 impl Sample {
     fn new(index: usize, candidate: &Candidate, verdict: Verdict, objectives: usize) -> Self {
         let Candidate { search, fresh, .. } = candidate;
         let runs = |objective| [search, fresh].map(|record| record.values(objective).collect());
+        let summary = |objective| {
+            let all: Moments = search.values(objective).chain(fresh.values(objective)).collect();
+            (all.mean(), all.standard_error())
+        };
         Self {
             index,
+            counts: [search.count(), fresh.count()],
+            summaries: (0..objectives).map(summary).collect(),
             is_feasible: verdict == Verdict::Feasible,
             means: (0..objectives).map(|objective| search.moments(objective).mean()).collect(),
             runs: (0..objectives).map(runs).collect(),
@@ -167,17 +176,32 @@ impl Test {
         let phases = a.runs[objective].iter().zip(&b.runs[objective]);
         let differences: Moments =
             phases.flat_map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b)).collect();
-        let pairs = differences.count();
+        differences.mean() + self.quantile(differences.count()) * differences.standard_error()
+    }
+
+    fn quantile(&mut self, pairs: usize) -> f64 {
         if self.quantiles.len() <= pairs {
             self.quantiles.resize(pairs + 1, f64::NAN);
         }
         if self.quantiles[pairs].is_nan() {
             self.quantiles[pairs] = t_quantile(self.confidence.level(), pairs as f64 - 1.0);
         }
-        differences.mean() + self.quantiles[pairs] * differences.standard_error()
+        self.quantiles[pairs]
+    }
+
+    /// Whether `a` is shown to be better in some objective however their runs pair up: the error of
+    /// a difference is at most the sum of the errors. This settles most pairs of a large field.
+    fn is_plainly_ahead(&mut self, a: &Sample, b: &Sample) -> bool {
+        a.counts == b.counts && {
+            let t = self.quantile(a.counts[0] + a.counts[1]);
+            a.summaries.iter().zip(&b.summaries).any(|(a, b)| a.0 + t * (a.1 + b.1) < b.0)
+        }
     }
 
     fn shows_dominance(&mut self, a: &Sample, b: &Sample) -> bool {
+        if self.is_plainly_ahead(b, a) {
+            return false;
+        }
         let mut is_better = false;
         let is_nowhere_worse = (0..a.runs.len()).all(|objective| {
             let excess = self.most_excess(a, b, objective);
@@ -189,6 +213,9 @@ impl Test {
 
     /// Whether `rival` cannot dominate `own`: it is worse in some objective, or equal in all.
     fn shows_safety(&mut self, own: &Sample, rival: &Sample) -> bool {
+        if self.is_plainly_ahead(own, rival) {
+            return true;
+        }
         let mut is_tied = true;
         let is_better = (0..own.runs.len()).any(|objective| {
             let excess = self.most_excess(own, rival, objective);
