@@ -193,7 +193,7 @@ impl Test {
     /// a difference is at most the sum of the errors. This settles most pairs of a large field.
     fn is_plainly_ahead(&mut self, a: &Sample, b: &Sample) -> bool {
         a.counts == b.counts && {
-            let t = self.quantile(a.counts[0] + a.counts[1]);
+            let t = self.quantile(a.counts[0] + a.counts[1]).max(0.0);
             a.summaries.iter().zip(&b.summaries).any(|(a, b)| a.0 + t * (a.1 + b.1) < b.0)
         }
     }
