@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -39,15 +40,15 @@ def html_table(rows: Sequence[Mapping[str, Any]], limit: int = 20) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-class Result:
+class Result(ABC):
     """A job's result: the plain data of its `result.json`, seen through attributes."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         self._data = data
 
+    @abstractmethod
     def rows(self) -> list[dict[str, Any]]:
         """The result's main table, one dict per row."""
-        raise NotImplementedError
 
     def format(self) -> str:
         """The result as the command line prints it."""
