@@ -199,9 +199,9 @@ impl Contest {
         Standing { winner, settled: self.looks > 0 && !safe.is_empty() && !open, fates }
     }
 
-    /// The design to fall back on if `winner` does not pass its validation, given by how many
-    /// standard errors any runs should clear another: the best with room to spare, or else the one
-    /// with the most, if that is enough.
+    /// The design to fall back on if `winner` does not pass its validation: the best with room to
+    /// spare, or else the one with the most, if that is enough. `room` says by how many standard
+    /// errors a design's runs clear the limits.
     pub fn reserve(&self, winner: usize, room: impl Fn(&Record) -> f64) -> Option<usize> {
         const ENOUGH: f64 = 0.5;
         const TO_SPARE: f64 = 1.5;

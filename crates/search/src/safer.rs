@@ -73,8 +73,7 @@ impl Correction {
             return clearing::deepest(&candidates, problem, ledger, fresh);
         }
         let most = rated.iter().map(|rated| rated.2).fold(f64::NEG_INFINITY, f64::max);
-        // Where the runs cannot tell safe designs apart, as when none saw a breach, the dearer
-        // ones are likelier to be safe.
+        // Where the runs cannot tell safe designs apart, the dearer ones are likelier to be safe.
         let safest: Vec<_> = rated.iter().filter(|rated| rated.2 >= most - 0.5).collect();
         let choose = |&(caution, rank): &(f64, f64)| {
             let passing = rated.iter().find(|rated| rated.2 >= caution);

@@ -5,7 +5,7 @@
 
 use indexmap::IndexMap;
 use simprove_core::stats::{Confidence, Estimate, quantile_of_sorted, share_upper_bound};
-use simprove_search::{Limit, Verdict};
+use simprove_search::Verdict;
 
 use crate::{Goal, LimitEstimate, Log, OutputLimit, Point, Study};
 
@@ -108,7 +108,7 @@ impl Jumps {
         found: &mut LimitEstimate,
         confidence: Confidence,
     ) {
-        if limit.kind == Limit::Mean && self.unseen_in(&found.estimate).is_some() {
+        if self.unseen_in(&found.estimate).is_some() {
             found.estimate = self.allow_in(found.estimate, confidence);
             let Estimate { low, high, .. } = found.estimate;
             let [a, b] = [low, high].map(|end| limit.direction * (end - limit.bound));

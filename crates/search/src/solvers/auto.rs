@@ -91,21 +91,9 @@ impl Solver for Auto {
         history.update(ledger);
         let noisy = !is_exact(problem, &history);
         match noisy.then(|| self.attempt.review(problem, ledger, &history)).flatten() {
-            Some(beliefs) => {
-                // Beliefs can go astray, so the third place is for a design that has proved itself.
-                // With limits, the places are taken by safer and bolder ones.
-                let mut designs = beliefs.best(count);
-                if designs.len() > 2
-                    && problem.limits.is_empty()
-                    && let Some(proven) =
-                        proven(ledger).filter(|proven| !designs[..2].contains(proven))
-                {
-                    designs.retain(|design| design != proven);
-                    designs.insert(2, proven.clone());
-                    designs.truncate(count);
-                }
-                designs
-            }
+            // With limits, the later places are taken by safer and bolder designs.
+            Some(beliefs) if !problem.limits.is_empty() => beliefs.best(count),
+            Some(beliefs) => with_proven(beliefs.best(count), ledger, count),
             None => {
                 // A repeat that is still under way takes nothing from a design.
                 let mut standings = standings(problem, ledger);
@@ -114,4 +102,16 @@ impl Solver for Auto {
             }
         }
     }
+}
+
+/// Beliefs can go astray, so the third place is for a design that has proved itself.
+fn with_proven(mut designs: Vec<Design>, ledger: &Ledger, count: usize) -> Vec<Design> {
+    if designs.len() > 2
+        && let Some(proven) = proven(ledger).filter(|proven| !designs[..2].contains(proven))
+    {
+        designs.retain(|design| design != proven);
+        designs.insert(2, proven.clone());
+        designs.truncate(count);
+    }
+    designs
 }

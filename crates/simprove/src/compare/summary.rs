@@ -162,16 +162,10 @@ impl<'a> Samples<'a> {
                 || money.iter().rev().take(3).any(|m| m == name)
         };
         let scenario = |(i, record): (usize, &Record)| {
-            let mut constraints = LimitEstimate::of_record(
-                &study.limits,
-                record,
-                study.goals.len(),
-                study.confidence,
-            );
-            let limits = study.limits.iter().zip(&mut constraints).zip(&jumps[study.goals.len()..]);
-            for ((limit, found), jumps) in limits {
-                jumps[i].allow_in_limit(limit, found, study.confidence);
-            }
+            let goals = study.goals.len();
+            let of_limit = |limit: usize| jumps[goals + limit][i];
+            let constraints =
+                LimitEstimate::of_record(&study.limits, record, goals, study.confidence, of_limit);
             let estimate = |name: &str, values| {
                 jumps_of(name, i)
                     .allow_in(finite(values).estimate(study.confidence), study.confidence)

@@ -124,10 +124,8 @@ impl Sample {
     pub fn limit_estimates(&self, study: &Study, driver: &Driver) -> Vec<LimitEstimate> {
         let record = self.record(driver);
         let confidence = study.confidence.shared_among(self.strictness);
-        let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, confidence);
-        for (i, (limit, found)) in self.limits.iter().zip(&mut estimates).enumerate() {
-            self.jumps(driver, 1 + i, limit.direction).allow_in_limit(limit, found, confidence);
-        }
+        let jumps = |i: usize| self.jumps(driver, 1 + i, self.limits[i].direction);
+        let mut estimates = LimitEstimate::of_record(&self.limits, &record, 1, confidence, jumps);
         if !self.fresh {
             // The search favoured designs whose runs were lucky, so these runs prove nothing.
             for LimitEstimate { estimate, verdict, .. } in &mut estimates {

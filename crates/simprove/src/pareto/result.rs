@@ -100,12 +100,12 @@ impl ParetoDesign {
         };
         let estimates: IndexMap<_, _> = study.goals.iter().enumerate().map(estimate).collect();
         let (goals, confidence) = (study.goals.len(), found.verdict_confidence);
-        let mut constraints = LimitEstimate::of_record(&study.limits, record, goals, confidence);
-        for (i, (limit, own)) in study.limits.iter().zip(&mut constraints).enumerate() {
-            jumps(goals + i).allow_in_limit(limit, own, confidence);
-            if !validated {
-                own.verdict = own.verdict.max(Verdict::Undecided);
-            }
+        let mut constraints =
+            LimitEstimate::of_record(&study.limits, record, goals, confidence, |i| {
+                jumps(goals + i)
+            });
+        for limit in constraints.iter_mut().filter(|_| !validated) {
+            limit.verdict = limit.verdict.max(Verdict::Undecided);
         }
         let verdict = LimitEstimate::overall(&constraints);
         let (scenario, parameters) = job.meaning(design);

@@ -8,6 +8,8 @@ use simprove_core::stats::{Confidence, Estimate, Moments};
 use simprove_core::{Error, Failure, Metrics, Place, Result};
 use simprove_search::{Limit, Record, Verdict};
 
+use crate::jumps::Jumps;
+
 /// A function from the metrics of one run to its objective.
 pub type Transform = Arc<dyn Fn(&Metrics) -> Result<f64, Failure> + Send + Sync>;
 
@@ -158,11 +160,13 @@ impl LimitEstimate {
     ///
     /// A failed run counts as the design's worst, or as a breach where breaches are counted. A
     /// design that fails often is never called feasible on the strength of its other runs.
-    pub fn of_record(
+    /// `jumps` gives those near the design for the limit at a position.
+    pub(crate) fn of_record(
         limits: &[OutputLimit],
         record: &Record,
         goals: usize,
         confidence: Confidence,
+        jumps: impl Fn(usize) -> Jumps,
     ) -> Vec<Self> {
         let estimate = |(i, limit): (usize, &OutputLimit)| {
             let excess = match limit.kind {
@@ -173,7 +177,11 @@ impl LimitEstimate {
             };
             let least = if record.unreliable() { Verdict::Undecided } else { Verdict::Feasible };
             let estimate = limit.estimate(&excess, confidence);
-            Self { verdict: estimate.verdict.max(least), ..estimate }
+            let mut found = Self { verdict: estimate.verdict.max(least), ..estimate };
+            if limit.kind == Limit::Mean {
+                jumps(i).allow_in_limit(limit, &mut found, confidence);
+            }
+            found
         };
         limits.iter().enumerate().map(estimate).collect()
     }

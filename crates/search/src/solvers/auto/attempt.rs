@@ -69,8 +69,9 @@ pub struct Attempt {
     pub rounds: usize,
     /// The seeds of each block.
     pub seeds: usize,
-    /// The replications that it learns from, and the first after its exploration.
+    /// The replications that it learns from.
     pub own: Seeds,
+    /// The first replication after its exploration.
     narrowing_from: u32,
     /// A fit for each score, and one for failures.
     fits: Vec<Fit>,
